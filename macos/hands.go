@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/macos/internal/native"
 )
 
@@ -73,7 +74,7 @@ func (h *hands) wait(ctx context.Context, d time.Duration) error {
 		if err := h.check(ctx); err != nil || !time.Now().Before(deadline) {
 			return err
 		}
-		_ = sleep(ctx, min(time.Until(deadline), pollEvery)) // check reports an end of ctx
+		_ = clock.Sleep(ctx, min(time.Until(deadline), pollEvery)) // check reports an end of ctx
 	}
 }
 

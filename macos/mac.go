@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/macos/internal/native"
 )
 
@@ -146,19 +147,10 @@ func displayOf(displays []image.Rectangle, window image.Rectangle) image.Rectang
 	return slices.MaxFunc(displays, func(a, b image.Rectangle) int { return held(a) - held(b) })
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // await reports whether holds came true within the limit.
 func await(ctx context.Context, limit time.Duration, holds func() bool) bool {
 	for deadline := time.Now().Add(limit); !holds(); {
-		if !time.Now().Before(deadline) || sleep(ctx, pollEvery) != nil {
+		if !time.Now().Before(deadline) || clock.Sleep(ctx, pollEvery) != nil {
 			return false
 		}
 	}

@@ -33,7 +33,7 @@ func TestARetinaPixelIsHalfAPointOfTheFrontDisplay(t *testing.T) {
 		view, err := (&perceive.Eye{OCR: r.Mac(), Always: true}).Look(r.Context(), screen, time.Now())
 		require.NoError(r, err)
 		require.Len(r, view.Items, 1)
-		at := perceive.Centre(view.Items[0].Box)
+		at := perceive.Center(view.Items[0].Box)
 		assert.Equal(r, image.Pt(1500, 1000), at)
 		r.do(agent.Action{Kind: agent.Click, At: &at})
 		assert.Equal(r, image.Pt(-420, 800), r.Pointer)

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"time"
 
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -154,7 +154,7 @@ const blindFlush = 12 * time.Second
 // Flush implements [machine.Flusher].
 func (m *Machine) Flush(ctx context.Context, paths []string, limit time.Duration) error {
 	if !m.native {
-		return pause.For(ctx, min(limit, blindFlush-time.Since(m.desktop.lastAction())))
+		return clock.Sleep(ctx, min(limit, blindFlush-time.Since(m.desktop.lastAction())))
 	}
 	return m.call(ctx, postJSON(wire.FlushRoute, wire.Flush{Paths: paths, Limit: limit}).within(limit+quickLimit), ignored)
 }

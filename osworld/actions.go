@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/agent/pyautogui"
 	"bench/osworld/internal/a11y"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -67,7 +67,7 @@ func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 		d.acted.Store(time.Now().UnixNano())
 	}
 	if err == nil && d.m.pace == machine.Official && !d.unsettled {
-		err = pause.For(ctx, officialPause)
+		err = clock.Sleep(ctx, officialPause)
 	}
 	return effect, err
 }
@@ -85,7 +85,7 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 		if a.Duration == 0 && d.m.fast() {
 			return d.send(ctx, "")
 		}
-		return agent.Applied, pause.For(ctx, a.Duration)
+		return agent.Applied, clock.Sleep(ctx, a.Duration)
 	case agent.Code:
 		return d.runCode(ctx, a.Text)
 	case agent.Reveal:

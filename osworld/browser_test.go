@@ -18,7 +18,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/perceive"
-	"bench/harness/provider/guests"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/sandbox/sandboxtest"
 	"bench/osworld"
 	"bench/osworld/machine"
@@ -36,7 +36,7 @@ type driver struct {
 }
 
 func startBrowser(t *testing.T) *driver {
-	b := &driver{Machine: sandboxtest.Start(t).(*guests.Machine).Machine, t: t, heard: make(chan string, 100)}
+	b := &driver{Machine: sandboxtest.Start(t).(*booted.Machine).Machine, t: t, heard: make(chan string, 100)}
 	require.NoError(t, b.ServeSite(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if delay, err := time.ParseDuration(r.URL.RawQuery); err == nil {
 			time.Sleep(delay)

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/osworld/internal/a11y"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -221,7 +221,7 @@ func (d *Desktop) stillShot(ctx context.Context) (shot []byte, busy bool, err er
 		if before != nil && time.Since(began) > stockCap {
 			return shot, true, nil
 		}
-		if err := pause.For(ctx, stockQuiet); err != nil {
+		if err := clock.Sleep(ctx, stockQuiet); err != nil {
 			return nil, false, err
 		}
 	}

@@ -84,6 +84,11 @@ func (m *Machine) identify(ctx context.Context) error {
 // Desktop returns the machine's one [*Desktop].
 func (m *Machine) Desktop() agent.Desktop { return m.desktop }
 
+// Abilities returns what the guest server can do.
+func (m *Machine) Abilities() machine.Abilities {
+	return machine.Abilities{Commands: m, Files: m, Windows: m, Ports: m, Site: m, Flusher: m}
+}
+
 // System returns [machine.SystemLinux] or one of its like.
 func (m *Machine) System() string { return m.system }
 

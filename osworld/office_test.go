@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent"
-	"bench/harness/provider/guests"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/sandbox/sandboxtest"
 	"bench/osworld/machine"
 )
 
 func TestCalcShowsOnlyTheCellsOnScreen(t *testing.T) {
-	b := &driver{Machine: sandboxtest.Start(t, "soffice").(*guests.Machine).Machine, t: t}
+	b := &driver{Machine: sandboxtest.Start(t, "soffice").(*booted.Machine).Machine, t: t}
 	require.NoError(t, b.Launch(t.Context(), machine.Command{Args: []string{"soffice", "--calc"}}))
 	b.await("B2")
 	b.click("B2")
@@ -28,7 +28,7 @@ func TestCalcShowsOnlyTheCellsOnScreen(t *testing.T) {
 }
 
 func TestWriterReplacesOneParagraph(t *testing.T) {
-	b := &driver{Machine: sandboxtest.Start(t, "lowriter").(*guests.Machine).Machine, t: t}
+	b := &driver{Machine: sandboxtest.Start(t, "lowriter").(*booted.Machine).Machine, t: t}
 	require.NoError(t, b.Launch(t.Context(), machine.Command{Args: []string{"soffice", "--writer"}}))
 	b.await("Bold")
 	paragraphs := func() (texts []string, last agent.Ref) {

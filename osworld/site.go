@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
-	"bench/osworld/internal/pause"
 	"bench/osworld/machine"
 	"bench/tasks"
 )
@@ -46,7 +46,7 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	endpoint := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.Dial}
 	var conn *devtools.Conn
 	var last error
-	ok, err := pause.Until(ctx, limit, browserTick, func() (bool, error) {
+	ok, err := clock.Poll(ctx, limit, browserTick, func() (bool, error) {
 		try, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		conn, last = endpoint.Connect(try)
@@ -59,7 +59,7 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	// A page that never finishes loading is the agent's to deal with.
 	loading, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
-	_, _ = pause.Until(loading, loadLimit, browserTick, func() (bool, error) { return loaded(loading, conn, address), nil })
+	_, _ = clock.Poll(loading, loadLimit, browserTick, func() (bool, error) { return loaded(loading, conn, address), nil })
 	return ctx.Err()
 }
 

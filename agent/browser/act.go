@@ -11,6 +11,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/browser/internal/page"
+	"bench/agent/clock"
 	"bench/agent/devtools"
 )
 
@@ -127,7 +128,7 @@ func (d *Desktop) perform(ctx context.Context, t *tab, a agent.Action, target *p
 		return d.conn.ActivateTab(ctx, other.id)
 	case agent.Wait:
 		if a.Duration > 0 {
-			return sleep(ctx, a.Duration)
+			return clock.Sleep(ctx, a.Duration)
 		}
 		return d.awaitChange(ctx, t)
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/browser/internal/page"
+	"bench/agent/clock"
 	"bench/agent/devtools"
 )
 
@@ -88,7 +89,7 @@ func (d *Desktop) answer(ctx context.Context, g *dialog, a agent.Action, target 
 	pressed := ""
 	switch {
 	case a.Kind == agent.Wait:
-		return sleep(ctx, a.Duration)
+		return clock.Sleep(ctx, a.Duration)
 	case a.Kind == agent.Type && g.kind == "prompt":
 		if a.Replace {
 			g.text = ""

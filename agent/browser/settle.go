@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bench/agent/browser/internal/page"
+	"bench/agent/clock"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 	loadBy := time.Now().Add(loadCap)
 	stillBy := time.Now().Add(motionCap)
-	if err := sleep(ctx, time.Until(d.acted.Add(quiet))); err != nil {
+	if err := clock.Sleep(ctx, time.Until(d.acted.Add(quiet))); err != nil {
 		return false, err
 	}
 	for {
@@ -53,7 +54,7 @@ func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 			t.stopWaiting()
 			return true, d.raise(ctx, t)
 		}
-		if err := sleep(ctx, tick); err != nil {
+		if err := clock.Sleep(ctx, tick); err != nil {
 			return false, err
 		}
 	}

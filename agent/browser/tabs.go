@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
 )
 
@@ -225,18 +226,9 @@ func until(ctx context.Context, limit time.Duration, done func() bool) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for !done() {
-		if err := sleep(ctx, tick); err != nil {
+		if err := clock.Sleep(ctx, tick); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

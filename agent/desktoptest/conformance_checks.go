@@ -93,7 +93,7 @@ func checkClick(p *probe) {
 }
 
 func (p *probe) middle(button string) *image.Point {
-	return new(perceive.Centre(p.node(agent.RoleButton, button).Box))
+	return new(perceive.Center(p.node(agent.RoleButton, button).Box))
 }
 
 func checkClickAt(p *probe) {

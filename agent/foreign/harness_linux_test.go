@@ -17,6 +17,7 @@ import (
 	"bench/agent"
 	"bench/harness/provider"
 	"bench/harness/runner"
+	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
 )
@@ -94,8 +95,10 @@ type deskProvider struct{}
 func (deskProvider) Start(context.Context, *tasks.Task) (provider.Machine, error) {
 	return deskProvider{}, nil
 }
-func (deskProvider) Desktop() agent.Desktop { return newDesk(80, 60, 1) }
-func (deskProvider) Close() error           { return nil }
+func (deskProvider) Desktop() agent.Desktop         { return newDesk(80, 60, 1) }
+func (deskProvider) Abilities() machine.Abilities   { return machine.Abilities{} }
+func (deskProvider) Describe() provider.Description { return provider.Description{} }
+func (deskProvider) Close() error                   { return nil }
 
 var desks = &provider.Kind{
 	Offer: func(context.Context, provider.Config) (provider.Offer, error) {

@@ -109,7 +109,7 @@ func (e *episode) action(ctx context.Context, d *decision) (a agent.Action, err 
 func click(kind string, it agent.Item) agent.Action {
 	a := agent.Action{Kind: agent.Click, Target: it.Ref}
 	if it.Ref == "" {
-		a.At = new(perceive.Centre(it.Box))
+		a.At = new(perceive.Center(it.Box))
 	}
 	switch kind {
 	case menu.DoubleClick:
@@ -125,7 +125,7 @@ func scroll(s *agent.Screen, notches int) agent.Action {
 	if box.Empty() {
 		box = image.Rectangle{Max: s.Size}
 	}
-	return agent.Action{Kind: agent.Scroll, At: new(perceive.Centre(box)), Wheel: image.Pt(0, notches)}
+	return agent.Action{Kind: agent.Scroll, At: new(perceive.Center(box)), Wheel: image.Pt(0, notches)}
 }
 
 // uncover clears away what lies over an item, and returns the item as it is then.

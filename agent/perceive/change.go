@@ -33,7 +33,7 @@ func (v *View) Marks() []Mark {
 		if e.offscreen() {
 			continue
 		}
-		m := Mark{e.Role, e.Text, e.Value, e.State, Centre(e.Box).Y / markPitch}
+		m := Mark{e.Role, e.Text, e.Value, e.State, Center(e.Box).Y / markPitch}
 		if e.Role == agent.RoleTab {
 			m.Text = memoryUse.ReplaceAllString(m.Text, "")
 		}

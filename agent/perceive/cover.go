@@ -21,7 +21,7 @@ func (v *View) markCovered() {
 			}
 			// A page's own popup lies under the browser's controls, not over them.
 			page := v.tree.above(p, hasRole(agent.RoleDocument))
-			if Centre(e.Box).In(n.Box) && (page < 0 || v.tree.holds(page, e.node)) {
+			if Center(e.Box).In(n.Box) && (page < 0 || v.tree.holds(page, e.node)) {
 				e.cover, e.State = p, e.State|agent.Covered
 			}
 		}

@@ -114,7 +114,7 @@ func (v *View) dateSource(e *entry, dated []*entry, days map[*entry]int) *entry 
 	var nearest *entry
 	gap := dateReach + 1
 	for _, m := range dated {
-		dy := abs(Centre(m.Box).Y - Centre(e.Box).Y)
+		dy := abs(Center(m.Box).Y - Center(e.Box).Y)
 		stacked := m.Box.Min.X < e.Box.Max.X && e.Box.Min.X < m.Box.Max.X
 		if dy < gap && (stacked || SameLine(e.Box, m.Box)) && v.tree.above(e.node, page) == v.tree.above(m.node, page) {
 			nearest, gap = m, dy

@@ -83,7 +83,7 @@ func (v *View) region(it agent.Item) string {
 	if it.Box.Empty() {
 		return "off screen"
 	}
-	c, size := Centre(it.Box), v.Screen.Size
+	c, size := Center(it.Box), v.Screen.Size
 	third := func(at, whole int) int { return min(2, max(0, 3*at/max(1, whole))) }
 	return [...]string{"top", "middle", "bottom"}[third(c.Y, size.Y)] + "-" + [...]string{"left", "centre", "right"}[third(c.X, size.X)]
 }

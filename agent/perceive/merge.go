@@ -83,7 +83,7 @@ func (v *View) merge(blocks []agent.Line) {
 			continue
 		}
 		e := &entry{node: -1, cover: -1, unit: -1, Item: agent.Item{Role: agent.RoleText, Text: Clip(b.Text, maxText), Box: b.Box, Source: "ocr"}}
-		if modal >= 0 && !Centre(b.Box).In(v.tree.nodes[modal].Box) {
+		if modal >= 0 && !Center(b.Box).In(v.tree.nodes[modal].Box) {
 			e.cover, e.State = modal, agent.Covered
 		}
 		v.entries = append(v.entries, e)
@@ -97,7 +97,7 @@ func (e *entry) accountsFor(b agent.Line) (agrees, hides bool) {
 		return false, false
 	}
 	if overlap := area(e.Box.Intersect(b.Box)); overlap > 0 && 2*overlap >= min(area(e.Box), area(b.Box)) {
-		return sameWords(e.Text+" "+e.Value, b.Text), Centre(b.Box).In(e.Box)
+		return sameWords(e.Text+" "+e.Value, b.Text), Center(b.Box).In(e.Box)
 	}
 	// A label stands beside its control, perhaps with a line of explanation.
 	label, text := Fold(e.Text), Fold(b.Text)

@@ -191,7 +191,7 @@ func sortForReading(entries []*entry) {
 		if e.offscreen() {
 			return []int{1, e.node}
 		}
-		return []int{0, (Centre(e.Box).Y + pitch/2) / pitch, e.Box.Min.X, e.node}
+		return []int{0, (Center(e.Box).Y + pitch/2) / pitch, e.Box.Min.X, e.node}
 	}
 	slices.SortStableFunc(entries, func(a, b *entry) int { return slices.Compare(place(a), place(b)) })
 }
@@ -218,18 +218,18 @@ func (v *View) Find(old agent.Item) (agent.Item, bool) {
 		return agent.Item{}, false
 	}
 	distance := func(it agent.Item) []int {
-		d := Centre(it.Box).Sub(Centre(old.Box))
+		d := Center(it.Box).Sub(Center(old.Box))
 		return []int{abs(slices.Compare(it.Row, old.Row)), abs(d.X) + abs(d.Y)}
 	}
 	return slices.MinFunc(same, func(a, b agent.Item) int { return slices.Compare(distance(a), distance(b)) }), true
 }
 
-// Centre returns the middle of a box.
-func Centre(r image.Rectangle) image.Point { return r.Min.Add(r.Max).Div(2) }
+// Center returns the middle of a box.
+func Center(r image.Rectangle) image.Point { return r.Min.Add(r.Max).Div(2) }
 
 // SameLine reports whether two boxes lie side by side on one line of the screen.
 func SameLine(a, b image.Rectangle) bool {
-	return !a.Empty() && !b.Empty() && 2*abs(Centre(a).Y-Centre(b).Y) <= min(a.Dy(), 2*b.Dy())
+	return !a.Empty() && !b.Empty() && 2*abs(Center(a).Y-Center(b).Y) <= min(a.Dy(), 2*b.Dy())
 }
 
 func abs(n int) int { return max(n, -n) }

@@ -101,7 +101,7 @@ func (v *View) lineMates(e *entry) []*entry {
 			return v.tree.holds(c.unit, m.node) || between || beyond
 		})
 	})
-	gap := func(m *entry) int { return abs(Centre(m.Box).X - Centre(e.Box).X) }
+	gap := func(m *entry) int { return abs(Center(m.Box).X - Center(e.Box).X) }
 	slices.SortStableFunc(line, func(a, b *entry) int { return cmp.Compare(gap(a), gap(b)) })
 	return line
 }

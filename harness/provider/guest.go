@@ -11,12 +11,14 @@ import (
 type Booter interface {
 	// Boot is as [Provider.Start], and returns once the guest server answers.
 	Boot(ctx context.Context) (Guest, error)
+	// Close is as [Provider.Close].
+	Close() error
 }
 
 // A Guest is a booted machine, reached only through its ports.
 type Guest interface {
 	machine.Ports
-	Describer
+	Describe() Description
 	// Close is as [Machine.Close].
 	Close() error
 }

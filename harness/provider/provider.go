@@ -11,26 +11,24 @@ import (
 	"bench/tasks"
 )
 
-// A Provider starts machines. One that holds anything for the whole run is also
-// an io.Closer.
+// A Provider starts machines.
 type Provider interface {
 	// Start returns a fresh machine, ready for the task's setup. It may be called
 	// concurrently. ctx bounds the start, not the machine's life.
 	Start(ctx context.Context, t *tasks.Task) (Machine, error)
-}
-
-// A Machine lasts one episode. It may also be a [Describer], and have the
-// abilities of package machine.
-type Machine interface {
-	Desktop() agent.Desktop
-	// Close ends everything that the machine started, in bounded time. It may be
-	// called twice.
+	// Close releases what the provider holds for the whole run.
 	Close() error
 }
 
-// A Describer tells the row about a machine.
-type Describer interface {
+// A Machine lasts one episode. It has no optional methods, so a Machine that wraps
+// another behaves the same.
+type Machine interface {
+	Desktop() agent.Desktop
+	Abilities() machine.Abilities
 	Describe() Description
+	// Close ends everything that the machine started, in bounded time. It may be
+	// called twice.
+	Close() error
 }
 
 // A Description is what a row says of its machine.

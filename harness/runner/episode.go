@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/harness/provider"
 	"bench/osworld/evaluate"
 	"bench/osworld/machine"
@@ -180,7 +181,7 @@ func (e *episode) play(ctx context.Context) (err error) {
 	slices.Sort(goal.Secrets)
 
 	timeUp := &agent.Halt{Stop: agent.TimeLimit, Reason: fmt.Sprintf("the agent had %v", e.owner.Timeout)}
-	turn, cancel := context.WithTimeoutCause(ctx, e.owner.Timeout, timeUp)
+	turn, cancel := clock.WithLimit(ctx, e.owner.Timeout, timeUp, e.log)
 	defer cancel()
 	outcome, err := e.await(turn, goal)
 	// Time that ran out while a service was failing is not the agent's doing.

@@ -169,3 +169,9 @@ func everythingIn(t *testing.T, dir string) string {
 	}))
 	return all.String()
 }
+
+func (r *lampRig) Close() error { return nil }
+
+func (m *lamp) Abilities() machine.Abilities { return machine.Abilities{Commands: m} }
+
+func (m *lamp) Describe() provider.Description { return provider.Description{} }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"sync"
 
-	"bench/harness/provider"
 	"bench/osworld/evaluate"
 	"bench/osworld/machine"
 	"bench/tasks"
@@ -84,9 +83,7 @@ func Hold(ctx context.Context, o Options, use func(*Held) error) (err error) {
 		if held.Ports, err = machine.As[machine.Ports](e.rig); err != nil {
 			return err
 		}
-		if d, ok := e.machine.(provider.Describer); ok {
-			held.WatchPort = d.Describe().WatchPort
-		}
+		held.WatchPort = e.machine.Describe().WatchPort
 		held.Provider, held.Tier, held.Warnings, held.episode = p.Provider, p.Tier, e.row.Warnings, e
 		return use(held)
 	})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -136,8 +135,8 @@ func (r *run) openProvider(ctx context.Context) error {
 }
 
 func (r *run) close() (err error) {
-	if closer, ok := r.machines.(io.Closer); ok {
-		err = closer.Close()
+	if r.machines != nil {
+		err = r.machines.Close()
 	}
 	for _, f := range r.folders {
 		err = errors.Join(err, f.close())

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"bench/harness/fixture"
-	"bench/harness/provider"
 	"bench/osworld/machine"
 	"bench/osworld/setup"
 	"bench/tasks"
@@ -26,10 +25,7 @@ func (e *episode) start(ctx context.Context) error {
 		return err
 	}
 	e.machine = m
-	var about provider.Description
-	if d, ok := m.(provider.Describer); ok {
-		about = d.Describe()
-	}
+	about := m.Describe()
 	e.row.Provenance.Machine = about.Facts
 	for _, warning := range about.Warnings {
 		e.warn(warning)
@@ -50,7 +46,7 @@ func (e *episode) start(ctx context.Context) error {
 		return err
 	}
 	e.rig = &machine.Rig{
-		Machine: m, Desktop: m.Desktop(), System: cmp.Or(about.System, r.offer.System, machine.SystemLinux),
+		Machine: m.Abilities(), Desktop: m.Desktop(), System: cmp.Or(about.System, r.offer.System, machine.SystemLinux),
 		Screen: screen.Size, Pace: r.Machine.Pace, Password: machine.Password(),
 		Proxy: about.Proxy, Started: e.row.Started, Dir: dir, Fetch: e.fetch, Warn: e.warn, Log: e.log,
 	}

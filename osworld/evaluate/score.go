@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/metric"
-	"bench/osworld/internal/pause"
 	"bench/osworld/machine"
 	"bench/osworld/setup"
 	"bench/tasks"
@@ -241,7 +241,7 @@ func (s scoring) retry(ctx context.Context, what string, try func(context.Contex
 		if err == nil || getter.IsZero(err) {
 			return err
 		}
-		if n == tries || errors.Is(err, metric.ErrAbandoned) || pause.For(ctx, wait) != nil {
+		if n == tries || errors.Is(err, metric.ErrAbandoned) || clock.Sleep(ctx, wait) != nil {
 			return fmt.Errorf("%s: %w", what, err)
 		}
 		if s.rig.Log != nil {

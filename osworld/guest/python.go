@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/agent/pyautogui"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/wire"
 )
 
@@ -96,7 +96,7 @@ func (s *server) play(ctx context.Context, ops []pyautogui.Op, brisk bool) error
 		} else if brisk {
 			op.Pause = min(op.Pause, briskPause)
 		}
-		if err := pause.For(ctx, op.Pause); err != nil {
+		if err := clock.Sleep(ctx, op.Pause); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 	"bench/osworld/internal/wire"
 )
 
@@ -193,6 +193,6 @@ func wantsWait(r *http.Request) bool { return r.URL.Query().Has(wire.WaitParam) 
 
 // poll asks until done says so, and reports whether it did within the limit.
 func poll(ctx context.Context, limit, every time.Duration, done func() bool) bool {
-	ok, _ := pause.Until(ctx, limit, every, func() (bool, error) { return done(), nil }) // an ended ctx is a no
+	ok, _ := clock.Poll(ctx, limit, every, func() (bool, error) { return done(), nil }) // an ended ctx is a no
 	return ok
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent/pyautogui"
-	"bench/harness/provider/guests"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/sandbox/sandboxtest"
 	"bench/osworld/guest"
 	"bench/osworld/machine"
@@ -61,7 +61,7 @@ func python(code string) string {
 }
 
 func TestRoutes(t *testing.T) {
-	m := sandboxtest.Start(t).(*guests.Machine)
+	m := sandboxtest.Start(t).(*booted.Machine)
 	c := client{t, func(ctx context.Context) (net.Conn, error) { return m.Dial(ctx, machine.ServerPort) }}
 	require.NoError(t, m.Upload(t.Context(), "~/a/b/note.txt", strings.NewReader("hello")))
 	require.NoError(t, m.ServeSite(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "fetched") })))

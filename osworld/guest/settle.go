@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/guest/internal/atspi"
 	"bench/osworld/guest/internal/procs"
 	"bench/osworld/guest/internal/x11"
 	"bench/osworld/internal/a11y"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/wire"
 )
 
@@ -109,7 +109,7 @@ func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (vi
 		if settled, err := w.check(ctx); settled || err != nil {
 			return w.view, err
 		}
-		if err := pause.For(ctx, max(time.Until(next), rest*w.refreshTook)); err != nil {
+		if err := clock.Sleep(ctx, max(time.Until(next), rest*w.refreshTook)); err != nil {
 			return w.view, err
 		}
 	}

@@ -10,6 +10,17 @@ import (
 	"time"
 )
 
+// Abilities are what a machine can do. A field is nil if the machine cannot.
+type Abilities struct {
+	Commands Commands
+	Files    Files
+	Windows  Windows
+	Ports    Ports
+	Site     Site
+	Flusher  Flusher
+	Monitor  Monitor
+}
+
 // An Ability names one of this package's interfaces, so that a task's needs can
 // be compared with a provider's offer before any machine starts.
 type Ability string
@@ -114,7 +125,7 @@ type Site interface {
 	OpenBrowser(ctx context.Context, url string) error
 }
 
-// Flusher is had by a machine that can see when its programs have saved.
+// Flusher waits until applications have written their files.
 type Flusher interface {
 	// Flush waits, for at most limit, for the writes that the input so far is due
 	// to cause to the files at paths, such as Chrome's late ones.

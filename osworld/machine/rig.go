@@ -36,8 +36,8 @@ const (
 
 // A Rig is all that a setup step or a getter works with in one episode.
 type Rig struct {
-	// Machine has some of this package's interfaces; see [As].
-	Machine any
+	// Machine is what the machine can do.
+	Machine Abilities
 	// Desktop is the machine's own, with no policy around it.
 	Desktop agent.Desktop
 	System  string
@@ -75,8 +75,20 @@ type Request struct {
 
 // As returns one of the machine's abilities, such as [Commands].
 func As[T any](r *Rig) (T, error) {
-	ability, ok := r.Machine.(T)
-	if !ok {
+	var ability T
+	switch wanted := any(&ability).(type) {
+	case *Commands:
+		*wanted = r.Machine.Commands
+	case *Files:
+		*wanted = r.Machine.Files
+	case *Windows:
+		*wanted = r.Machine.Windows
+	case *Ports:
+		*wanted = r.Machine.Ports
+	case *Site:
+		*wanted = r.Machine.Site
+	}
+	if any(ability) == nil {
 		return ability, fmt.Errorf("this machine lacks the ability %T", &ability)
 	}
 	return ability, nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 	"bench/osworld/internal/place"
 	"bench/osworld/internal/shell"
 	"bench/osworld/machine"
@@ -55,7 +55,7 @@ func execute(p executeParams) (step, error) {
 		}
 		// Messages show command and not filled, which may hold the password.
 		var out machine.Output
-		met, err := pause.Until(ctx, untilLimit, untilEvery, func() (bool, error) {
+		met, err := clock.Poll(ctx, untilLimit, untilEvery, func() (bool, error) {
 			out, err = m.Exec(ctx, filled)
 			if absent := shell.NotStarted(command, out, err); absent != nil {
 				return false, absent

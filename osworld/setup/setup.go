@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/internal/param"
-	"bench/osworld/internal/pause"
 	"bench/osworld/machine"
 	"bench/tasks"
 )
@@ -107,7 +107,7 @@ func run(ctx context.Context, r *machine.Rig, s tasks.Step, ahead time.Duration)
 		return err
 	}
 	if built.run == nil {
-		return pause.For(ctx, built.sleep-ahead)
+		return clock.Sleep(ctx, built.sleep-ahead)
 	}
 	return built.run(ctx, r)
 }

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/internal/browse"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/shell"
 	"bench/osworld/machine"
 )
@@ -26,7 +26,7 @@ func inBrowser(needs machine.Needs, run func(context.Context, *machine.Rig, *dev
 		}
 		defer conn.Close()
 		var tabs []devtools.Target
-		found, err := pause.Until(ctx, browse.StartLimit, 50*time.Millisecond, func() (bool, error) {
+		found, err := clock.Poll(ctx, browse.StartLimit, 50*time.Millisecond, func() (bool, error) {
 			tabs, err = conn.Tabs(ctx)
 			return len(tabs) > 0, err
 		})
@@ -72,7 +72,7 @@ func closeTabs(p struct {
 }) (step, error) {
 	return inBrowser(can(machine.CanPorts), func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, tabs []devtools.Target) error {
 		if r.Pace == machine.Official {
-			if err := pause.For(ctx, 5*time.Second); err != nil {
+			if err := clock.Sleep(ctx, 5*time.Second); err != nil {
 				return err
 			}
 		}

@@ -14,21 +14,21 @@ import (
 	"time"
 
 	"bench/harness/provider"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
-	"bench/harness/provider/guests"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/upgrade"
 	"bench/osworld/machine"
 )
 
 // Kind is --provider attach.
-var Kind = provider.Kind{Offer: offer, Open: guests.Opener(Open), Doctor: doctor}
+var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor}
 
 const noReset = "attach cannot reset the machine: what one episode leaves, the next one finds"
 
 func offer(_ context.Context, c provider.Config) (provider.Offer, error) {
 	_, err := parse(c.URL)
-	return provider.Offer{Abilities: guests.Abilities(), Desktop: true, Open: true, MaxJobs: 1}, err
+	return provider.Offer{Abilities: booted.Abilities(), Desktop: true, Open: true, MaxJobs: 1}, err
 }
 
 func doctor(ctx context.Context, c provider.Config) []provider.Finding {
@@ -143,3 +143,5 @@ func (g *guest) Close() error {
 	g.route.Stop(g.direct)
 	return nil
 }
+
+func (b *booter) Close() error { return nil }

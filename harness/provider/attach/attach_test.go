@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/harness/provider"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
-	"bench/harness/provider/guests"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/providertest"
 	"bench/harness/provider/sandbox/sandboxtest"
@@ -31,7 +31,7 @@ func stock(t *testing.T) (inner provider.Machine, url string, servePort int) {
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost" },
 		Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return inner.(machine.Ports).Dial(ctx, machine.ServerPort)
+			return inner.Abilities().Ports.Dial(ctx, machine.ServerPort)
 		}},
 	}
 	mux := http.NewServeMux()
@@ -43,8 +43,8 @@ func stock(t *testing.T) (inner provider.Machine, url string, servePort int) {
 	return inner, server.URL, providertest.Forward(t, inner, desktop.ServePort)
 }
 
-func start(t *testing.T, c provider.Config) *guests.Machine {
-	return providertest.Start(t, providertest.Open(t, Kind, c)).(*guests.Machine)
+func start(t *testing.T, c provider.Config) *booted.Machine {
+	return providertest.Start(t, providertest.Open(t, Kind, c)).(*booted.Machine)
 }
 
 func wantServerGone(t *testing.T, inner provider.Machine) {

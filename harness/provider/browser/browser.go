@@ -59,6 +59,8 @@ func (b *browsers) Start(ctx context.Context, t *tasks.Task) (provider.Machine, 
 	return m, nil
 }
 
+func (b *browsers) Close() error { return nil }
+
 func doctor(ctx context.Context, c provider.Config) []provider.Finding {
 	path, err := thisHost().chrome(c.Headed)
 	if err != nil {
@@ -71,7 +73,7 @@ func doctor(ctx context.Context, c provider.Config) []provider.Finding {
 	} else if err := m.Close(); err != nil {
 		starts.Detail = err.Error()
 	} else {
-		starts = provider.Finding{Name: starts.Name, OK: true, Detail: "version " + m.(*tabbed).about.Facts[versionFact] + " answers"}
+		starts = provider.Finding{Name: starts.Name, OK: true, Detail: "version " + m.Describe().Facts[versionFact] + " answers"}
 	}
 	return []provider.Finding{{Name: "Chrome", OK: true, Detail: path}, starts}
 }

@@ -54,17 +54,17 @@ func requireNothingLeft(t *testing.T, dir string) {
 func TestMachine(t *testing.T) {
 	dir := ownTemp(t)
 	m := browsertest.Start(t, provider.Config{})
-	assert.Regexp(t, `^\d+\.`, m.(provider.Describer).Describe().Facts["chrome"])
+	assert.Regexp(t, `^\d+\.`, m.Describe().Facts["chrome"])
 	assert.NotImplements(t, (*machine.Commands)(nil), m)
 	assert.NotImplements(t, (*machine.Files)(nil), m)
 
 	var rejected *machine.Rejected
-	_, err := m.(machine.Ports).Dial(t.Context(), machine.ServerPort)
+	_, err := m.Abilities().Ports.Dial(t.Context(), machine.ServerPort)
 	assert.ErrorAs(t, err, &rejected)
-	assert.ErrorContains(t, m.(machine.Site).OpenBrowser(t.Context(), tasks.SiteOrigin), "did not load", "no site is served")
+	assert.ErrorContains(t, m.Abilities().Site.OpenBrowser(t.Context(), tasks.SiteOrigin), "did not load", "no site is served")
 
 	// A tab that setup opens is the one in front.
-	conn, err := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.(machine.Ports).Dial}.Connect(t.Context())
+	conn, err := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.Abilities().Ports.Dial}.Connect(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
 	_, err = conn.NewTab(t.Context(), "data:text/html,<title>Second</title>")

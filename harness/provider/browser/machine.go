@@ -71,6 +71,8 @@ func (m *tabbed) launch(ctx context.Context, path string, c provider.Config, ext
 
 func (m *tabbed) Desktop() agent.Desktop { return m.desktop }
 
+func (m *tabbed) Abilities() machine.Abilities { return machine.Abilities{Ports: m, Site: m} }
+
 func (m *tabbed) Describe() provider.Description { return m.about }
 
 // Dial implements [machine.Ports]. Any port but that of DevTools would be one of

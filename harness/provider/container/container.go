@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"bench/harness/provider"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
-	"bench/harness/provider/guests"
 	"bench/harness/provider/internal/engine"
 	"bench/harness/provider/internal/host"
 	"bench/osworld/machine"
@@ -24,7 +24,7 @@ import (
 const name = "container"
 
 // Kind is --provider container.
-var Kind = provider.Kind{Offer: offer, Open: guests.Opener(Open), Doctor: doctor, Clean: engine.Cleaner(name)}
+var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor, Clean: engine.Cleaner(name)}
 
 // debianPrograms come with the system that the image is built on, and are those that
 // tasks have a use for.
@@ -43,7 +43,7 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 		return provider.Offer{}, err
 	}
 	defer e.Close()
-	offer := provider.Offer{Abilities: guests.Abilities(), System: machine.SystemLinux, Desktop: true}
+	offer := provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Desktop: true}
 	if c.Image == "" {
 		offer.Lacks = r.lacks
 		_, err = host.GuestBinary(c, e.Arch)

@@ -46,7 +46,7 @@ func TestAContainerFromAMac(t *testing.T) {
 	providertest.WantVNC(t, m)
 	r, err := readRecipe()
 	require.NoError(t, err)
-	assert.Equal(t, r.tag(), m.(provider.Describer).Describe().Facts["image"])
+	assert.Equal(t, r.tag(), m.Describe().Facts["image"])
 	assert.Empty(t, providertest.Sh(t, m, "for p in "+strings.Join(debianPrograms, " ")+"; do command -v $p >/dev/null || echo $p; done"))
 }
 

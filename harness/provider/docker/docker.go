@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"bench/harness/provider"
-	"bench/harness/provider/guests"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/internal/engine"
 	"bench/harness/provider/internal/vm"
 )
@@ -21,7 +21,7 @@ const (
 )
 
 // Kind is --provider docker.
-var Kind = provider.Kind{Offer: offer, Open: guests.Opener(Open), Doctor: doctor, Clean: engine.Cleaner(name)}
+var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor, Clean: engine.Cleaner(name)}
 
 func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	if _, err := vm.ChooseAccel(c); err != nil {

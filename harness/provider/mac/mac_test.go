@@ -163,7 +163,7 @@ func TestOneRunAtATimeAndCleanAfterADeadOne(t *testing.T) {
 		m, err := first.Start(t.Context(), nil)
 		require.NoError(t, err)
 		defer m.Close()
-		require.NoError(t, m.(machine.Commands).Launch(t.Context(), machine.Command{Line: "open -a Calculator"}))
+		require.NoError(t, m.Abilities().Commands.Launch(t.Context(), machine.Command{Line: "open -a Calculator"}))
 
 		_, err = d.kind.Open(t.Context(), acting)
 		assert.ErrorContains(t, err, "another bench is driving this Mac")
@@ -184,11 +184,11 @@ func TestATaskStaysInItsFolder(t *testing.T) {
 		t.Setenv("ANTHROPIC_API_KEY", "kept-out")
 		p, err := d.kind.Open(t.Context(), acting)
 		require.NoError(t, err)
-		defer p.(io.Closer).Close()
+		defer p.Close()
 		m, err := p.Start(t.Context(), nil)
 		require.NoError(t, err)
 		defer m.Close()
-		files, commands, rejected := m.(machine.Files), m.(machine.Commands), new(*machine.Rejected)
+		files, commands, rejected := m.Abilities().Files, m.Abilities().Commands, new(*machine.Rejected)
 
 		require.NoError(t, files.Upload(t.Context(), "~/a/b.txt", strings.NewReader("text")))
 		out, err := commands.Exec(t.Context(), machine.Command{Line: "cat ~/a/b.txt; echo $ANTHROPIC_API_KEY; exit 3", Shell: true})

@@ -74,6 +74,10 @@ func (s *session) start(ctx context.Context) (*workspace, error) {
 
 func (w *workspace) Desktop() agent.Desktop { return w.desktop }
 
+func (w *workspace) Abilities() machine.Abilities {
+	return machine.Abilities{Commands: w, Files: w, Windows: w, Ports: w, Site: w}
+}
+
 func (w *workspace) Describe() provider.Description {
 	return provider.Description{System: machine.SystemMac, Facts: w.facts}
 }

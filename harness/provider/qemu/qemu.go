@@ -18,13 +18,13 @@ import (
 	"syscall"
 
 	"bench/harness/provider"
-	"bench/harness/provider/guests"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/internal/host"
 	"bench/harness/provider/internal/vm"
 )
 
 // Kind is --provider qemu.
-var Kind = provider.Kind{Offer: offer, Open: guests.Opener(Open), Doctor: doctor, Clean: clean}
+var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor, Clean: clean}
 
 const (
 	emulator = "qemu-system-x86_64"

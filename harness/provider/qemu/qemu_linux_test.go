@@ -148,7 +148,7 @@ func TestVMSnapshot(t *testing.T) {
 	clock, err := strconv.ParseInt(providertest.Sh(t, m, "date +%s"), 10, 64)
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, clock, began.Unix(), "the clock is still the snapshot's")
-	assert.Empty(t, m.(provider.Describer).Describe().Warnings)
+	assert.Empty(t, m.Describe().Warnings)
 	assert.True(t, m.(interface{ Native() bool }).Native())
 	// QEMU would show the host's loopback at this address.
 	assert.False(t, providertest.Reaches(t, m, strings.Replace(onHost.Addr().String(), "127.0.0.1", "10.0.2.2", 1)))

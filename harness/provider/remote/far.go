@@ -140,10 +140,7 @@ func (f *far) open(ctx context.Context, x *exchange, b backEnd, c provider.Confi
 	f.hold(ctx, x, o, reply{})
 	o.guests.Lock()
 	defer o.guests.Unlock()
-	if closer, ok := booter.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
+	return booter.Close()
 }
 
 func (f *far) boot(ctx context.Context, x *exchange, id int64) error {

@@ -17,9 +17,9 @@ import (
 
 	"bench/harness/provider"
 	"bench/harness/provider/attach"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/container"
 	"bench/harness/provider/docker"
-	"bench/harness/provider/guests"
 	"bench/harness/provider/qemu"
 	"bench/harness/provider/remote/internal/login"
 	"bench/harness/provider/sandbox"
@@ -176,7 +176,7 @@ func (h *Host) Kind(name string) provider.Kind {
 			}
 			return r.Offer.Offer, err
 		},
-		Open: guests.Opener(func(ctx context.Context, c provider.Config) (provider.Booter, error) {
+		Open: booted.Opener(func(ctx context.Context, c provider.Config) (provider.Booter, error) {
 			return h.open(ctx, newRequest(opOpen, name, c))
 		}),
 		Doctor: func(ctx context.Context, c provider.Config) []provider.Finding {

@@ -124,7 +124,7 @@ func TestFarEndCleansUpAfterACut(t *testing.T) {
 	p := providertest.Open(t, connect(t, c).Kind("sandbox"), c)
 	m := providertest.Start(t, p)
 	assert.Equal(t, "user", providertest.Sh(t, m, "id -un"))
-	_, err := m.(machine.Ports).Dial(t.Context(), 9)
+	_, err := m.Abilities().Ports.Dial(t.Context(), 9)
 	assert.ErrorContains(t, err, "port 9 of the guest")
 	running := s.processes(t)
 	assert.GreaterOrEqual(t, len(running), 2, "the far end and its guest")

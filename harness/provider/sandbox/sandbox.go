@@ -15,13 +15,13 @@ import (
 	"sync"
 
 	"bench/harness/provider"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
-	"bench/harness/provider/guests"
 	"bench/osworld/machine"
 )
 
 // Kind is --provider sandbox.
-var Kind = provider.Kind{Offer: offer, Open: guests.Opener(Open), Doctor: doctor}
+var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor}
 
 func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	for _, f := range essentials(ctx) {
@@ -32,7 +32,7 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	if c.Watch && findProgram("x11vnc") == "" {
 		return provider.Offer{}, errors.New(lacks("x11vnc"))
 	}
-	return provider.Offer{Abilities: guests.Abilities(), System: machine.SystemLinux, Lacks: lacks, Desktop: true}, nil
+	return provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Lacks: lacks, Desktop: true}, nil
 }
 
 // Open returns the Booter of sandboxes.
@@ -56,3 +56,5 @@ type booter struct {
 	session []string // the guest's arguments
 	facts   func() map[string]string
 }
+
+func (b *booter) Close() error { return nil }

@@ -138,7 +138,7 @@ func TestCloseEndsAHungSandbox(t *testing.T) {
 	left := inNamespace(t, namespace(t, m))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	_, err := m.(machine.Commands).Exec(ctx, machine.Command{Line: "kill -STOP $PPID", Shell: true})
+	_, err := m.Abilities().Commands.Exec(ctx, machine.Command{Line: "kill -STOP $PPID", Shell: true})
 	t.Log("stopping the guest:", err)
 
 	require.NoError(t, m.Close())
@@ -148,9 +148,9 @@ func TestCloseEndsAHungSandbox(t *testing.T) {
 func TestLosingTheBusEndsTheSandboxAndSaysSo(t *testing.T) {
 	m := sandboxtest.Start(t)
 	// The sandbox may end before it answers.
-	_, _ = m.(machine.Commands).Exec(t.Context(), machine.Command{Line: "pkill -9 -x dbus-daemon"})
+	_, _ = m.Abilities().Commands.Exec(t.Context(), machine.Command{Line: "pkill -9 -x dbus-daemon"})
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		_, err := m.(machine.Commands).Exec(t.Context(), machine.Command{Line: "true"})
+		_, err := m.Abilities().Commands.Exec(t.Context(), machine.Command{Line: "true"})
 		assert.ErrorContains(c, err, "dbus-daemon")
 	}, time.Minute, 50*time.Millisecond)
 }

@@ -24,7 +24,7 @@ func TestALiveSandboxReachesOnlyWhatTheProxyAdmits(t *testing.T) {
 	const fetch = `import http.client, sys
 c = http.client.HTTPConnection("127.0.0.1", 18888); c.request("GET", sys.argv[1]); print(c.getresponse().status)`
 	status := func(m provider.Machine) string {
-		out, err := m.(machine.Commands).Exec(t.Context(), machine.Command{Args: []string{"python3", "-c", fetch, server.URL}})
+		out, err := m.Abilities().Commands.Exec(t.Context(), machine.Command{Args: []string{"python3", "-c", fetch, server.URL}})
 		require.NoError(t, err)
 		return out.Stdout
 	}
@@ -33,8 +33,8 @@ c = http.client.HTTPConnection("127.0.0.1", 18888); c.request("GET", sys.argv[1]
 
 	m := providertest.Start(t, open(t, provider.Config{Live: true, AllowNet: []string{"127.0.0.1"}}))
 	// Chrome keeps loopback addresses from a proxy, unless it is told otherwise.
-	chrome := []string{"google-chrome", "--proxy-server=" + m.(provider.Describer).Describe().Proxy, "--proxy-bypass-list=<-loopback>", server.URL}
-	require.NoError(t, m.(machine.Commands).Launch(t.Context(), machine.Command{Args: chrome}))
+	chrome := []string{"google-chrome", "--proxy-server=" + m.Describe().Proxy, "--proxy-bypass-list=<-loopback>", server.URL}
+	require.NoError(t, m.Abilities().Commands.Launch(t.Context(), machine.Command{Args: chrome}))
 	assert.Eventually(t, func() bool {
 		screen, err := m.Desktop().Observe(t.Context(), agent.Tree)
 		return err == nil && strings.Contains(screen.Window, "On the host")

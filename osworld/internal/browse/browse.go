@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
-	"bench/osworld/internal/pause"
 	"bench/osworld/machine"
 )
 
@@ -28,7 +28,7 @@ func Connect(ctx context.Context, r *machine.Rig, limit time.Duration) (*devtool
 	var conn *devtools.Conn
 	var last error
 	began := time.Now()
-	_, err = pause.Until(ctx, limit, poll, func() (bool, error) {
+	_, err = clock.Poll(ctx, limit, poll, func() (bool, error) {
 		try, cancel := context.WithTimeout(ctx, devtools.DefaultTimeout)
 		defer cancel()
 		conn, last = devtools.Endpoint{Port: machine.DevToolsPort, Dial: ports.Dial}.Connect(try)

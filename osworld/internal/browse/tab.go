@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
-	"bench/osworld/internal/pause"
 )
 
 // LoadLimit is how long a page gets to load, as in OSWorld.
@@ -84,7 +84,7 @@ func PageFailed(err error) bool {
 // Await calls a JavaScript function in the page until it returns true, for at most
 // limit, and returns its last answer. It outlasts navigations.
 func (t Tab) Await(ctx context.Context, limit time.Duration, function string, args ...any) (bool, error) {
-	return pause.Until(ctx, limit, poll, func() (bool, error) {
+	return clock.Poll(ctx, limit, poll, func() (bool, error) {
 		var ok bool
 		err := t.Evaluate(ctx, &ok, function, args...)
 		if _, between := errors.AsType[*devtools.Error](err); between {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"bench/agent"
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 	"bench/osworld/machine"
 	"bench/tasks"
 )
@@ -23,17 +23,23 @@ type Rig struct {
 	Warnings []string
 }
 
+// A Machine is a provider's machine, or a [Fake].
+type Machine interface {
+	Desktop() agent.Desktop
+	Abilities() machine.Abilities
+}
+
 // New returns a rig at the fast pace around m, whose Fetch takes paths on the host.
-func New(t testing.TB, m any) *Rig {
+func New(t testing.TB, m Machine) *Rig {
 	r := &Rig{}
 	r.Rig = &machine.Rig{
-		Machine: m, System: machine.SystemLinux, Screen: image.Pt(1920, 1080), Pace: machine.Fast,
+		System: machine.SystemLinux, Screen: image.Pt(1920, 1080), Pace: machine.Fast,
 		Password: "password", Dir: t.TempDir(), Log: io.Discard,
 		Fetch: func(_ context.Context, name string) (string, error) { return name, nil },
 		Warn:  func(text string) { r.Warnings = append(r.Warnings, text) },
 	}
-	if m, ok := m.(interface{ Desktop() agent.Desktop }); ok {
-		r.Desktop = m.Desktop()
+	if m != nil {
+		r.Desktop, r.Machine = m.Desktop(), m.Abilities()
 	}
 	return r
 }
@@ -59,6 +65,11 @@ type Fake struct {
 	Commands []machine.Command
 	// Calls holds "exec", "launch", "observe" and "flush PATH", in order.
 	Calls []string
+}
+
+// Abilities implements [Machine].
+func (f *Fake) Abilities() machine.Abilities {
+	return machine.Abilities{Commands: f, Files: f, Flusher: f}
 }
 
 func (f *Fake) run(call string, c machine.Command) (machine.Output, error) {
@@ -135,7 +146,7 @@ func (f *Fake) Flush(_ context.Context, paths []string, _ time.Duration) error {
 // for much longer than even a loaded host needs.
 func Await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	ok, _ := pause.Until(t.Context(), 3*time.Minute, 200*time.Millisecond, func() (bool, error) { return done(), nil })
+	ok, _ := clock.Poll(t.Context(), 3*time.Minute, 200*time.Millisecond, func() (bool, error) { return done(), nil })
 	if !ok {
 		t.Fatalf("waited in vain for %s", what)
 	}

@@ -142,7 +142,7 @@ func (r *race) run(ctx context.Context, c scene) (same bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		clicks = append(clicks, agent.Action{Kind: agent.Click, At: new(perceive.Centre(n.Box))})
+		clicks = append(clicks, agent.Action{Kind: agent.Click, At: new(perceive.Center(n.Box))})
 	}
 	if err := r.time(ctx, c.name, "act, screenshot, tree", r.bare, clicks); err != nil {
 		return false, err

@@ -11,7 +11,6 @@ import (
 
 	"bench/harness/provider"
 	"bench/harness/provider/browser"
-	"bench/osworld/machine"
 	"bench/tasks"
 )
 
@@ -33,6 +32,6 @@ func Start(t testing.TB, c provider.Config) provider.Machine {
 // Show opens the front page of site on a machine of any provider.
 func Show(t testing.TB, m provider.Machine, site http.Handler) {
 	t.Helper()
-	require.NoError(t, m.(machine.Site).ServeSite(t.Context(), site))
-	require.NoError(t, m.(machine.Site).OpenBrowser(t.Context(), tasks.SiteOrigin+"/"))
+	require.NoError(t, m.Abilities().Site.ServeSite(t.Context(), site))
+	require.NoError(t, m.Abilities().Site.OpenBrowser(t.Context(), tasks.SiteOrigin+"/"))
 }

@@ -15,7 +15,6 @@ import (
 
 	"bench/harness/provider"
 	"bench/harness/provider/internal/engine"
-	"bench/osworld/machine"
 )
 
 // Open opens a kind of provider for the length of the test. A VM is always emulated.
@@ -24,7 +23,7 @@ func Open(t testing.TB, kind provider.Kind, c provider.Config) provider.Provider
 	c.Progress, c.Accel = t.Output(), "tcg"
 	p, err := kind.Open(t.Context(), c)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, p.(io.Closer).Close()) })
+	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	return p
 }
 
@@ -94,7 +93,7 @@ func Forward(t *testing.T, m provider.Machine, port int) int {
 			if err != nil {
 				return
 			}
-			if inner, err := m.(machine.Ports).Dial(t.Context(), port); err != nil {
+			if inner, err := m.Abilities().Ports.Dial(t.Context(), port); err != nil {
 				outer.Close()
 			} else {
 				go pour(inner, outer)

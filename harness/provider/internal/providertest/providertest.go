@@ -27,12 +27,12 @@ func Run(t *testing.T, p provider.Provider) {
 	m := Start(t, p)
 	assert.Equal(t, "user 1000 /home/user /home/user :0", Sh(t, m, `echo $(id -un) $(id -u) "$HOME" "$PWD" "$DISPLAY"`))
 	assert.Contains(t, Sh(t, m, "wmctrl -d"), "1920x1080")
-	assert.Equal(t, machine.SystemLinux, m.(provider.Describer).Describe().System)
+	assert.Equal(t, machine.SystemLinux, m.Describe().System)
 	StartChrome(t, m)
 	Sh(t, m, "pgrep -x chrome && touch ~/Desktop/left /tmp/left && sync")
 	require.NoError(t, m.Close())
 	require.NoError(t, m.Close(), "a second Close")
-	_, err := m.(machine.Commands).Exec(t.Context(), machine.Command{Line: "true"})
+	_, err := m.Abilities().Commands.Exec(t.Context(), machine.Command{Line: "true"})
 	require.Error(t, err, "a closed machine still answers")
 
 	next := Start(t, p)
@@ -52,7 +52,7 @@ func Start(t testing.TB, p provider.Provider) provider.Machine {
 // Sh runs a line of shell that must succeed, and returns its output, trimmed.
 func Sh(t testing.TB, m provider.Machine, line string) string {
 	t.Helper()
-	out, err := m.(machine.Commands).Exec(t.Context(), machine.Command{Line: line, Shell: true})
+	out, err := m.Abilities().Commands.Exec(t.Context(), machine.Command{Line: line, Shell: true})
 	require.NoError(t, err, line)
 	require.Zero(t, out.Code, "%s: %s", line, out.Stderr)
 	return strings.TrimSpace(out.Stdout)
@@ -62,9 +62,9 @@ func Sh(t testing.TB, m provider.Machine, line string) string {
 func StartChrome(t *testing.T, m provider.Machine) {
 	t.Helper()
 	for _, line := range []string{"google-chrome --remote-debugging-port=1337 about:blank", "socat tcp-listen:9222,fork tcp:localhost:1337"} {
-		require.NoError(t, m.(machine.Commands).Launch(t.Context(), machine.Command{Args: strings.Fields(line)}))
+		require.NoError(t, m.Abilities().Commands.Launch(t.Context(), machine.Command{Args: strings.Fields(line)}))
 	}
-	endpoint := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.(machine.Ports).Dial}
+	endpoint := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.Abilities().Ports.Dial}
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
@@ -77,7 +77,7 @@ func StartChrome(t *testing.T, m provider.Machine) {
 // WantVNC checks that m greets a VNC client.
 func WantVNC(t *testing.T, m provider.Machine) {
 	t.Helper()
-	conn, err := m.(machine.Ports).Dial(t.Context(), machine.VNCPort)
+	conn, err := m.Abilities().Ports.Dial(t.Context(), machine.VNCPort)
 	require.NoError(t, err)
 	defer conn.Close()
 	require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"bench/harness/provider"
+	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
-	"bench/harness/provider/guests"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/host"
 	"bench/osworld/machine"
@@ -63,7 +63,7 @@ func ChooseAccel(c provider.Config) (Accel, error) {
 
 // Offer is the offer of a back end that can boot the disk.
 func Offer(c provider.Config) (provider.Offer, error) {
-	offer := provider.Offer{Abilities: guests.Abilities(), Desktop: true, Download: toDownload(c)}
+	offer := provider.Offer{Abilities: booted.Abilities(), Desktop: true, Download: toDownload(c)}
 	if c.Disk == "" {
 		offer.System = machine.SystemLinux
 	}

@@ -38,8 +38,8 @@ const flushLimit = 20 * time.Second
 // Flush waits for late writes to the files at paths, at the fast pace and where the
 // machine can see them.
 func (s *Scene) Flush(ctx context.Context, paths []string) error {
-	flusher, ok := s.Machine.(machine.Flusher)
-	if !ok || s.Pace == machine.Official || len(paths) == 0 {
+	flusher := s.Machine.Flusher
+	if flusher == nil || s.Pace == machine.Official || len(paths) == 0 {
 		return nil
 	}
 	return flusher.Flush(ctx, paths, flushLimit)

@@ -58,9 +58,9 @@ func (s *Scene) AnyBrowser(ctx context.Context) (*devtools.Conn, error) {
 	if !errors.Is(err, errClosed) {
 		return conn, err
 	}
-	if site, ok := s.Machine.(machine.Site); ok && s.Requests != nil {
+	if site := s.Machine.Site; site != nil && s.Requests != nil {
 		err = site.OpenBrowser(ctx, "about:blank")
-	} else if commands, ok := s.Machine.(machine.Commands); ok {
+	} else if commands := s.Machine.Commands; commands != nil {
 		// OSWorld's tasks have left socat relaying this port.
 		args := []string{"google-chrome", debugFlag + "=1337"}
 		if s.Proxy != "" {

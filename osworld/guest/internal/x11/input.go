@@ -11,8 +11,8 @@ import (
 	"github.com/jezek/xgb/xtest"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/agent/pyautogui"
-	"bench/osworld/internal/pause"
 )
 
 var buttons = map[agent.Button]byte{agent.Left: 1, agent.Middle: 2, agent.Right: 3}
@@ -42,7 +42,7 @@ func (d *Display) Perform(ctx context.Context, op pyautogui.Op) error {
 	var err error
 	switch op.Kind {
 	case agent.Wait:
-		return pause.For(ctx, op.Duration)
+		return clock.Sleep(ctx, op.Duration)
 	case agent.Type, agent.Key, agent.KeyDown, agent.KeyUp:
 		if err = d.loadLayout(); err == nil {
 			err = d.keyboard(ctx, op)
@@ -63,7 +63,7 @@ func repeat(ctx context.Context, times int, interval time.Duration, do func() er
 		if err := do(); err != nil {
 			return err
 		}
-		if err := cmp.Or(ctx.Err(), pause.For(ctx, interval)); err != nil {
+		if err := cmp.Or(ctx.Err(), clock.Sleep(ctx, interval)); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (d *Display) glide(ctx context.Context, to image.Point, over time.Duration)
 		}
 		for i := range steps {
 			move(from.Add(to.Sub(from).Mul(i + 1).Div(steps)))
-			if err := pause.For(ctx, glideStep); err != nil {
+			if err := clock.Sleep(ctx, glideStep); err != nil {
 				return err
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jezek/xgb/xproto"
 
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 )
 
 // keysyms has a symbol for each of pyautogui.KeyNames.
@@ -172,7 +172,7 @@ func (d *Display) chord(ctx context.Context, keys []string, interval time.Durati
 	}
 	defer func() { _ = d.key(ctx, keys[0], false) }() // it was found a moment ago
 	if len(keys) > 1 {
-		if err := pause.For(ctx, interval); err != nil {
+		if err := clock.Sleep(ctx, interval); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 
-	"bench/osworld/internal/pause"
+	"bench/agent/clock"
 )
 
 // A Window is one that the window manager manages.
@@ -124,7 +124,7 @@ func (d *Display) Drain(ctx context.Context, limit time.Duration) bool {
 	w, ping := d.Active(), uint32(d.atom("_NET_WM_PING"))
 	d.ping++
 	if w == 0 || !slices.Contains(d.numbers(w, "WM_PROTOCOLS"), ping) || d.send(w, 0, w, "WM_PROTOCOLS", ping, d.ping, uint32(w)) != nil {
-		return pause.For(ctx, noPing) == nil
+		return clock.Sleep(ctx, noPing) == nil
 	}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline) && ctx.Err() == nil; {
 		select {

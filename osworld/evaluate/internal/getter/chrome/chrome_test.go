@@ -48,7 +48,7 @@ func column(t *testing.T, rows any, keys ...any) []string {
 func TestWithChromium(t *testing.T) {
 	m := sandboxtest.Start(t, "google-chrome", "socat")
 	b := gettertest.New(t, m, Getters)
-	require.NoError(t, m.(machine.Site).ServeSite(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	require.NoError(t, m.Abilities().Site.ServeSite(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.SetCookie(w, &http.Cookie{Name: "basket", Value: "mug", MaxAge: 3600})
 		fmt.Fprint(w, "<title>Shop</title>")
 	})))

@@ -178,8 +178,8 @@ func formatDate(template any, day time.Time) any {
 
 // machineTime returns the time by the machine's clock and zone. A bare browser has the host's.
 func machineTime(ctx context.Context, s *getter.Scene) (time.Time, error) {
-	commands, ok := s.Machine.(machine.Commands)
-	if !ok {
+	commands := s.Machine.Commands
+	if commands == nil {
 		return time.Now(), nil
 	}
 	args := []string{"date", "+%Y-%m-%dT%H:%M:%S"}

@@ -24,7 +24,7 @@ type Bench struct {
 }
 
 // New returns a bench for getters on m.
-func New(t *testing.T, m any, getters getter.Set) *Bench {
+func New(t *testing.T, m rigtest.Machine, getters getter.Set) *Bench {
 	return &Bench{Rig: rigtest.New(t, m), Getters: getters}
 }
 

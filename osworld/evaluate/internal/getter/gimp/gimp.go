@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/evaluate/internal/getter"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/place"
 	"bench/osworld/machine"
 )
@@ -26,7 +26,7 @@ func configFile(p struct {
 		Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands, machine.CanFiles}, Programs: []string{"gimp"}},
 		Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 			if s.Pace != machine.Official && s.System != machine.SystemWindows {
-				if _, err := pause.Until(ctx, quitLimit, 100*time.Millisecond, func() (bool, error) {
+				if _, err := clock.Poll(ctx, quitLimit, 100*time.Millisecond, func() (bool, error) {
 					running, err := s.Running(ctx, "gimp(-[0-9.]+)?")
 					return len(running) == 0, err
 				}); err != nil {

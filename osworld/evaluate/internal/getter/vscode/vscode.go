@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/metric"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/place"
 	"bench/osworld/machine"
 )
@@ -42,7 +42,7 @@ func config(p struct {
 		}
 		var file any
 		notes := s.Notes
-		if _, err = pause.Until(ctx, limit, 200*time.Millisecond, func() (bool, error) {
+		if _, err = clock.Poll(ctx, limit, 200*time.Millisecond, func() (bool, error) {
 			s.Notes = notes
 			file, err = s.Copy(ctx, p.Path, p.Dest)
 			return file != nil, err

@@ -49,7 +49,7 @@ func (p addressParams) withAddress(get func(context.Context, *getter.Scene, stri
 // none, it returns what one would show, so that a task scores alike on both.
 func addressBar(ctx context.Context, s *getter.Scene) (string, error) {
 	senses := agent.Tree
-	if _, desktop := s.Machine.(machine.Windows); desktop {
+	if s.Machine.Windows != nil {
 		senses |= agent.XML
 	}
 	screen, err := s.Desktop.Observe(ctx, senses)

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/internal/browse"
 	"bench/osworld/internal/param"
-	"bench/osworld/internal/pause"
 )
 
 // elementLimit is how long an element gets to appear on a page that has loaded.
@@ -149,7 +149,7 @@ func searchCampground(ctx context.Context, v visit) (browse.Tab, error) {
 		func() (err error) { before, err = v.conn.Tabs(ctx); return err },
 		func() error { return click(ctx, v.Tab, ".search-result-highlight--success") },
 		func() error {
-			_, err := pause.Until(ctx, elementLimit, 100*time.Millisecond, func() (_ bool, err error) {
+			_, err := clock.Poll(ctx, elementLimit, 100*time.Millisecond, func() (_ bool, err error) {
 				after, err = v.conn.Tabs(ctx)
 				opened = slices.IndexFunc(after, func(t devtools.Target) bool {
 					return !slices.ContainsFunc(before, func(old devtools.Target) bool { return old.ID == t.ID })
@@ -188,7 +188,7 @@ func (p campParams) nextAvailable(ctx context.Context, s *getter.Scene, tab brow
 		err = nil
 	} else if err == nil {
 		// The dates stay as they are when the first is free.
-		_, err = pause.Until(ctx, elementLimit, 100*time.Millisecond, func() (_ bool, err error) {
+		_, err = clock.Poll(ctx, elementLimit, 100*time.Millisecond, func() (_ bool, err error) {
 			text, err = read()
 			return text != first && text != "", err
 		})

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/metric"
 	"bench/osworld/internal/browse"
-	"bench/osworld/internal/pause"
 	"bench/osworld/internal/place"
 	"bench/osworld/internal/shell"
 	"bench/osworld/machine"
@@ -152,7 +152,7 @@ func printPage(p struct {
 		return visiting(ctx, s, p.URL, true, func(v visit) (any, error) {
 			err := v.settle(ctx)
 			if err == nil && shell.OnWeb(p.URL) {
-				err = pause.For(ctx, 3*time.Second) // no event marks the end of a page's typesetting
+				err = clock.Sleep(ctx, 3*time.Second) // no event marks the end of a page's typesetting
 			}
 			var pdf struct{ Data []byte }
 			if err == nil {

@@ -85,7 +85,7 @@ func testFrontTab(t *testing.T, b *gettertest.Bench) {
 
 func TestOnADesktop(t *testing.T) {
 	m := sandboxtest.Start(t, "google-chrome", "socat")
-	require.NoError(t, m.(machine.Site).ServeSite(t.Context(), site()))
+	require.NoError(t, m.Abilities().Site.ServeSite(t.Context(), site()))
 	b := gettertest.New(t, m, maps.Clone(Getters))
 	b.Getters["campground"] = getter.From(campground(origin + "/camp.html"))
 	assert.Nil(t, b.Get(t, "active_url_from_accessTree", ""))
@@ -146,13 +146,17 @@ func TestOnADesktop(t *testing.T) {
 
 func TestOnABareBrowser(t *testing.T) {
 	m := browsertest.Start(t, provider.Config{})
-	require.NoError(t, m.(machine.Site).ServeSite(t.Context(), site()))
-	require.NoError(t, m.(machine.Site).OpenBrowser(t.Context(), shop))
+	require.NoError(t, m.Abilities().Site.ServeSite(t.Context(), site()))
+	require.NoError(t, m.Abilities().Site.OpenBrowser(t.Context(), shop))
 	testFrontTab(t, gettertest.New(t, m, Getters))
 }
 
 // portsOf is a machine all of whose ports lead to one server.
 type portsOf struct{ *httptest.Server }
+
+func (p portsOf) Desktop() agent.Desktop { return nil }
+
+func (p portsOf) Abilities() machine.Abilities { return machine.Abilities{Ports: p} }
 
 func (p portsOf) Dial(ctx context.Context, _ int) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", p.Listener.Addr().String())

@@ -21,7 +21,7 @@ func TestTheSuiteRunsInsideTheMachine(t *testing.T) {
 		suite := metrictest.File(t, "test_suite.py", "import settings\ndef test():\n    print('noise')\n    return settings.value\n")
 		dir := filepath.Dir(string(suite))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "settings.py"), []byte(settings), 0o600))
-		rig := &machine.Rig{Machine: guest, System: machine.SystemLinux, Dir: dir}
+		rig := &machine.Rig{Machine: guest.Abilities(), System: machine.SystemLinux, Dir: dir}
 		return runSuite(t.Context(), metric.Input{Expected: suite, Rig: rig}, limit)
 	}
 	onHost := metrictest.File(t, "mark", "")

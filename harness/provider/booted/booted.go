@@ -1,12 +1,11 @@
-// Package guests makes a provider of any back end whose machines run a guest
+// Package booted makes a provider of any back end whose machines run a guest
 // server. All that lies above the connection to that server is here, once.
-package guests
+package booted
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -35,18 +34,17 @@ func Opener(open func(context.Context, provider.Config) (provider.Booter, error)
 	}
 }
 
-// New returns the provider of b's machines, each a [*Machine]. Closing it closes b,
-// if that is an io.Closer.
+// New returns the provider of b's machines, each a [*Machine]. Closing it closes b.
 func New(b provider.Booter, c provider.Config) provider.Provider {
-	return &guests{booter: b, config: c}
+	return &machines{booter: b, config: c}
 }
 
-type guests struct {
+type machines struct {
 	booter provider.Booter
 	config provider.Config
 }
 
-func (g *guests) Start(ctx context.Context, t *tasks.Task) (provider.Machine, error) {
+func (g *machines) Start(ctx context.Context, t *tasks.Task) (provider.Machine, error) {
 	guest, err := g.booter.Boot(ctx)
 	if err != nil {
 		return nil, err
@@ -62,12 +60,7 @@ func (g *guests) Start(ctx context.Context, t *tasks.Task) (provider.Machine, er
 	return m, nil
 }
 
-func (g *guests) Close() error {
-	if closer, ok := g.booter.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
-}
+func (g *machines) Close() error { return g.booter.Close() }
 
 // A Machine is a booted guest and the client of its server.
 type Machine struct {
@@ -84,7 +77,14 @@ type Machine struct {
 	closed bool
 }
 
-// Describe implements provider.Describer.
+// Abilities implements provider.Machine.
+func (m *Machine) Abilities() machine.Abilities {
+	abilities := m.Machine.Abilities()
+	abilities.Ports, abilities.Site = m, m
+	return abilities
+}
+
+// Describe implements provider.Machine.
 func (m *Machine) Describe() provider.Description {
 	d := m.guest.Describe()
 	d.System = m.System()
