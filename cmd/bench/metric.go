@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"bench/osworld/evaluate/metrics"
-	"bench/osworld/evaluate/metrics/cases"
+	"bench/osworld/evaluate"
+	"bench/osworld/evaluate/cases"
 )
 
 func newMetricCommand() *cobra.Command {
@@ -25,7 +25,7 @@ file beside the list. For each case one JSON line is printed: "name" with "score
 			if err != nil {
 				return err
 			}
-			all := metrics.All()
+			all := evaluate.Metrics()
 			for _, c := range list {
 				outcome := c.Outcome(cmd.Context(), all)
 				if err := cmd.Context().Err(); err != nil {

@@ -3,45 +3,14 @@ package evaluate
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 
 	"bench/osworld/evaluate/internal/getter"
-	"bench/osworld/evaluate/internal/getter/chrome"
-	"bench/osworld/evaluate/internal/getter/general"
-	"bench/osworld/evaluate/internal/getter/gimp"
-	"bench/osworld/evaluate/internal/getter/office"
-	"bench/osworld/evaluate/internal/getter/vlc"
-	"bench/osworld/evaluate/internal/getter/vscode"
-	"bench/osworld/evaluate/internal/getter/web"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/evaluate/metric"
-	"bench/osworld/evaluate/metrics"
 	"bench/osworld/machine"
 	"bench/osworld/setup"
 	"bench/tasks"
 )
-
-// A library holds the functions that tasks can name.
-type library struct {
-	getters getter.Set
-	metrics metric.Set
-}
-
-var standard = sync.OnceValue(func() library {
-	all := getter.Set{}
-	for _, set := range []getter.Set{chrome.Getters, general.Getters, gimp.Getters, office.Getters, vlc.Getters, vscode.Getters, web.Getters} {
-		maps.Copy(all, set)
-	}
-	return library{getters: all, metrics: metrics.All()}
-})
-
-// GetterNames returns the types of getter that there are, sorted.
-func GetterNames() []string { return slices.Sorted(maps.Keys(standard().getters)) }
-
-// MetricNames returns the metrics that there are, sorted.
-func MetricNames() []string { return slices.Sorted(maps.Keys(standard().metrics)) }
 
 // Needs returns what it takes to set up, solve and score t. The steps, getters and
 // metrics that bench lacks are in Missing by their names, and an option that it

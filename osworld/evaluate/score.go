@@ -1,4 +1,5 @@
 // Package evaluate scores a machine's state by a task's evaluator, as OSWorld would.
+// It is not a public package.
 package evaluate
 
 import (

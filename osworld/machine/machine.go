@@ -1,5 +1,5 @@
 // Package machine says what setup steps and getters may ask of a machine: a
-// small interface for each ability, beyond being a Desktop.
+// small interface for each ability, beyond being a Desktop. It is not a public package.
 package machine
 
 import (

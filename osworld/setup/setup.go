@@ -1,4 +1,5 @@
 // Package setup carries out the steps of a task's config and postconfig.
+// It is not a public package.
 package setup
 
 import (

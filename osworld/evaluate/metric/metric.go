@@ -1,4 +1,5 @@
 // Package metric is the contract between the evaluator and its metrics.
+// It is not a public package.
 //
 // Values are as Python's json module would give them: nil, bool, int64, float64,
 // string, []any and map[string]any; and [File].

@@ -1,5 +1,5 @@
-// Package getter is the contract between the evaluator and its getters, which are
-// in the packages below it, one an application.
+// Package getter is the contract between the evaluator and its getters, and holds
+// the code that getters share.
 package getter
 
 import (

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"bench/osworld/evaluate/cases"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/evaluate/metric"
-	"bench/osworld/evaluate/metrics/cases"
 )
 
 // SharedPath returns a path under ../shared, and skips the test where it is absent.

@@ -1,0 +1,168 @@
+package chrome
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	"bench/agent/clock"
+	"bench/agent/devtools"
+	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/evaluate/metric"
+	"bench/osworld/internal/browse"
+	"bench/osworld/internal/place"
+	"bench/osworld/internal/shell"
+	"bench/osworld/machine"
+)
+
+// restLimit is how long pages that have loaded get to stop fetching.
+const restLimit = 10 * time.Second
+
+// settledTabs lists the tabs, once those whose URLs it is to wait for have settled.
+func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url string) bool) ([]devtools.Target, error) {
+	tabs, err := conn.Tabs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(restLimit)
+	for _, target := range tabs {
+		if !waitFor(target.URL) {
+			continue
+		}
+		// A tab may close meanwhile. If the browser has failed, the next call says so.
+		if tab, err := browse.Attach(ctx, conn, target.ID); err == nil {
+			_ = tab.Settle(ctx, time.Until(deadline))
+		}
+	}
+	return conn.Tabs(ctx)
+}
+
+// getOpenTabs gives the title and URL of each tab.
+var getOpenTabs = getter.Getter{Needs: getter.Can(machine.CanPorts), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	conn, err := s.Browser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	tabs, err := settledTabs(ctx, conn, shell.OnWeb)
+	list := make([]any, len(tabs))
+	for i, tab := range tabs {
+		list[i] = map[string]any{"title": tab.Title, "url": tab.URL}
+	}
+	return list, err
+}}
+
+// A visit is a getter's own tab, on a page that it has asked for.
+type visit struct {
+	browse.Tab
+	conn *devtools.Conn
+	// failed is the error of a page that did not load. One that is merely slow is read as it is.
+	failed error
+}
+
+// visiting opens url in a new tab, which is private or has the user's cookies, and
+// calls read. It closes the tab afterwards.
+func visiting(ctx context.Context, s *getter.Scene, url string, private bool, read func(visit) (any, error)) (any, error) {
+	conn, err := s.AnyBrowser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	open := browse.NewTab
+	if private {
+		open = browse.NewPrivateTab
+	}
+	tab, err := open(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.CloseTab(ctx, tab.Target) }() // a tab left over changes no score
+	v := visit{Tab: tab, conn: conn}
+	switch err := tab.Load(ctx, url); {
+	case errors.Is(err, browse.ErrSlow):
+		s.Warn(err.Error())
+	case browse.PageFailed(err):
+		v.failed = err
+	case err != nil:
+		return nil, err
+	}
+	return read(v)
+}
+
+// settle waits for the page to rest, unless it did not load.
+func (v visit) settle(ctx context.Context) error {
+	if v.failed != nil {
+		return v.failed
+	}
+	return v.Settle(ctx, restLimit)
+}
+
+// info gives the page's title, final URL and HTML.
+func (v visit) info(ctx context.Context) (any, error) {
+	var info map[string]any
+	err := v.Evaluate(ctx, &info, `limit => ({
+		title: document.title, url: location.href, content: document.documentElement.outerHTML.slice(0, limit)})`, getter.MaxText/4)
+	return info, err
+}
+
+// visits returns the needs of a getter that opens url.
+func visits(url string) machine.Needs {
+	return machine.Needs{Abilities: []machine.Ability{machine.CanPorts}, Web: shell.OnWeb(url)}
+}
+
+// noNetwork matches Chrome's errors that lie with the rig, whatever the address.
+var noNetwork = regexp.MustCompile(`ERR_(PROXY|TUNNEL|NETWORK_CHANGED)`)
+
+// getActiveTab loads the address bar's URL afresh, as OSWorld does, and so follows redirects.
+func getActiveTab(p addressParams) (getter.Getter, error) {
+	return p.withAddress(func(ctx context.Context, s *getter.Scene, address string) (any, error) {
+		return visiting(ctx, s, address, true, func(v visit) (any, error) {
+			switch {
+			case v.failed == nil:
+				return v.info(ctx)
+			case noNetwork.MatchString(v.failed.Error()):
+				return nil, v.failed
+			}
+			s.Warn("the address that the agent left did not load, which is its fault only if the machine's network is sound")
+			return nil, getter.Zerof("%.300v", v.failed)
+		})
+	}), nil
+}
+
+func pageInfo(p struct {
+	URL string `json:"url" param:"required"`
+}) (getter.Getter, error) {
+	return getter.Getter{Needs: visits(p.URL), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		return visiting(ctx, s, p.URL, false, func(v visit) (any, error) {
+			if err := v.settle(ctx); err != nil {
+				return nil, err
+			}
+			return v.info(ctx)
+		})
+	}}, nil
+}
+
+// printPage gives a page as a PDF on Letter paper, without margins.
+func printPage(p struct {
+	URL  string `json:"path" param:"required"`
+	Dest string `json:"dest" param:"required"`
+}) (getter.Getter, error) {
+	return getter.Getter{Needs: visits(p.URL), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		return visiting(ctx, s, p.URL, true, func(v visit) (any, error) {
+			err := v.settle(ctx)
+			if err == nil && shell.OnWeb(p.URL) {
+				err = clock.Sleep(ctx, 3*time.Second) // no event marks the end of a page's typesetting
+			}
+			var pdf struct{ Data []byte }
+			if err == nil {
+				err = v.Call(ctx, "Page.printToPDF", devtools.Params{"marginTop": 0, "marginBottom": 0, "marginLeft": 0, "marginRight": 0}, &pdf)
+			}
+			if err != nil {
+				return nil, err
+			}
+			path, err := place.SaveText(s.Rig, p.Dest, string(pdf.Data))
+			return metric.File(path), err
+		})
+	}}, getter.CheckDest(p.Dest)
+}

@@ -1,0 +1,98 @@
+// Package gettertest calls getters as the evaluator does.
+package gettertest
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/evaluate/metric"
+	"bench/osworld/internal/rigtest"
+	"bench/osworld/machine"
+	"bench/osworld/setup"
+)
+
+// A Bench is a machine, and the getters to try on it.
+type Bench struct {
+	*rigtest.Rig
+	Getters getter.Set
+	// Scene is that of the last getter.
+	Scene *getter.Scene
+}
+
+// New returns a bench for getters on m.
+func New(t *testing.T, m rigtest.Machine, sets ...getter.Set) *Bench {
+	getters := getter.Set{}
+	for _, set := range sets {
+		maps.Copy(getters, set)
+	}
+	return &Bench{Rig: rigtest.New(t, m), Getters: getters}
+}
+
+// Try waits for the late writes of a getter, and calls it once. The keys are the
+// inside of its JSON object.
+func (b *Bench) Try(t *testing.T, name, keys string) (any, error) {
+	t.Helper()
+	require.Contains(t, b.Getters, name)
+	g, err := b.Getters[name](json.RawMessage("{" + keys + "}"))
+	require.NoError(t, err)
+	b.Warnings = nil
+	b.Scene = &getter.Scene{Rig: b.Rig.Rig, FromMachine: map[string]bool{}}
+	if g.Late != nil {
+		require.NoError(t, b.Scene.Flush(t.Context(), g.Late.Paths(b.System)))
+	}
+	return g.Get(t.Context(), b.Scene)
+}
+
+// Get is [Bench.Try] for a getter that must succeed.
+func (b *Bench) Get(t *testing.T, name, keys string) any {
+	t.Helper()
+	value, err := b.Try(t, name, keys)
+	require.NoError(t, err)
+	return value
+}
+
+// Text is [Bench.Get] for a getter of a file, and returns its content.
+func (b *Bench) Text(t *testing.T, name, keys string) string {
+	t.Helper()
+	file, ok := b.Get(t, name, keys).(metric.File)
+	require.True(t, ok, "%s gave no file: %v", name, b.Scene.Notes)
+	data, err := os.ReadFile(string(file))
+	require.NoError(t, err)
+	return string(data)
+}
+
+// Zero is [Bench.Try] for a getter that must find the agent at fault, and returns why.
+func (b *Bench) Zero(t *testing.T, name, keys string) string {
+	t.Helper()
+	_, err := b.Try(t, name, keys)
+	require.True(t, getter.IsZero(err), "%s gave the error %v", name, err)
+	return err.Error()
+}
+
+// Step runs a setup step. The keys are the inside of its parameters.
+func (b *Bench) Step(t *testing.T, name, keys string) {
+	t.Helper()
+	require.NoError(t, setup.Run(t.Context(), b.Rig.Rig, rigtest.Steps(t, `[{"type": "`+name+`", "parameters": {`+keys+`}}]`)))
+}
+
+// Shell runs a shell line that must succeed.
+func (b *Bench) Shell(t *testing.T, line string) {
+	t.Helper()
+	commands, err := machine.As[machine.Commands](b.Rig.Rig)
+	require.NoError(t, err)
+	out, err := commands.Exec(t.Context(), machine.Command{Line: line, Shell: true})
+	require.NoError(t, err)
+	require.Zero(t, out.Code, out.Stderr)
+}
+
+// StartChrome starts the browser as OSWorld's tasks do.
+func (b *Bench) StartChrome(t *testing.T) {
+	t.Helper()
+	b.Step(t, "launch", `"command": ["google-chrome", "--remote-debugging-port=1337"]`)
+	b.Step(t, "launch", `"command": ["socat", "tcp-listen:9222,fork", "tcp:localhost:1337"]`)
+}

@@ -1,0 +1,109 @@
+package system
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"bench/agent"
+	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/internal/shell"
+	"bench/osworld/machine"
+)
+
+// Getters are this package's getters.
+var Getters = getter.Set{
+	"accessibility_tree": getter.Plain(accessibilityTree),
+	"vm_command_error":   getter.From(commandError),
+	"vm_command_line":    getter.From(commandLine),
+	"vm_screen_size":     getter.Plain(screenSize),
+	"vm_terminal_output": getter.Plain(terminalOutput),
+	"vm_wallpaper":       getter.From(wallpaper),
+	"vm_window_size":     getter.From(windowSize),
+}
+
+func commandLine(p shell.Params) (getter.Getter, error) {
+	return command(p, func(out machine.Output) string { return out.Stdout })
+}
+
+func commandError(p shell.Params) (getter.Getter, error) {
+	return command(p, func(out machine.Output) string { return out.Stderr })
+}
+
+// command gives one stream of a command, untrimmed, whatever the exit code.
+func command(p shell.Params, stream func(machine.Output) string) (getter.Getter, error) {
+	c, err := p.Parse()
+	return getter.Using(shell.Needs(c), func(ctx context.Context, s *getter.Scene, m machine.Commands) (any, error) {
+		out, err := m.Exec(ctx, c)
+		if absent := shell.NotStarted(c, out, err); absent != nil {
+			return nil, absent
+		}
+		if getter.Rejected(err) {
+			return nil, getter.Zerof("%s did not finish: %v", shell.Describe(c), err)
+		}
+		if stream(out) == "" && out.Code != 0 && out.Stderr != "" {
+			s.Note("%s exited with %d: %.200q", shell.Describe(c), out.Code, strings.TrimSpace(out.Stderr))
+		}
+		return stream(out), err
+	}), err
+}
+
+var accessibilityTree = getter.Getter{
+	Needs: getter.Can(machine.CanWindows),
+	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		screen, err := s.Desktop.Observe(ctx, agent.XML)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := getter.ParseTree(screen.XML); err != nil {
+			return nil, err
+		}
+		return screen.XML, nil
+	},
+}
+
+var terminalOutput = getter.Getter{
+	Needs: machine.Needs{Abilities: []machine.Ability{machine.CanWindows}, Programs: []string{"gnome-terminal"}},
+	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		screen, err := s.Desktop.Observe(ctx, agent.Terminal)
+		if err != nil {
+			return nil, err
+		}
+		if screen.Terminal == "" {
+			s.Note("no terminal is in front")
+			return nil, nil
+		}
+		return screen.Terminal, nil
+	},
+}
+
+var screenSize = getter.Getter{Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	screen, err := s.Desktop.Observe(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	return size(screen.Size.X, screen.Size.Y), nil
+}}
+
+func windowSize(p struct {
+	Class string `json:"app_class_name" param:"required"`
+}) (getter.Getter, error) {
+	return getter.Using(getter.Can(machine.CanWindows), func(ctx context.Context, _ *getter.Scene, m machine.Windows) (any, error) {
+		width, height, err := m.WindowSize(ctx, p.Class)
+		if getter.Rejected(err) {
+			return nil, getter.Zerof("%v", err)
+		}
+		return size(width, height), err
+	}), nil
+}
+
+func size(width, height int) any {
+	return map[string]any{"width": int64(width), "height": int64(height)}
+}
+
+func wallpaper(p getter.Dest) (getter.Getter, error) {
+	needs := getter.Can(machine.CanWindows)
+	return getter.Using(needs, func(ctx context.Context, s *getter.Scene, m machine.Windows) (any, error) {
+		return s.Save("the wallpaper", p.Dest, func(w io.Writer) error { return m.Wallpaper(ctx, w) })
+	}), getter.CheckDest(p.Dest)
+}

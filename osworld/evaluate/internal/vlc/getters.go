@@ -1,0 +1,109 @@
+package vlc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/internal/place"
+	"bench/osworld/internal/shell"
+	"bench/osworld/machine"
+)
+
+// Getters are this package's getters.
+var Getters = getter.Set{
+	"default_video_player": getter.Plain(defaultPlayer),
+	"vlc_config":           getter.From(getConfig),
+	"vlc_playing_info":     getter.From(getStatus),
+}
+
+func needs(ability machine.Ability) machine.Needs {
+	return machine.Needs{Abilities: []machine.Ability{ability}, Programs: []string{"vlc"}}
+}
+
+func getConfig(p getter.Dest) (getter.Getter, error) {
+	return getter.Getter{
+		Needs: needs(machine.CanFiles),
+		Late:  getter.LateIn(place.VLC, "vlcrc", ""),
+		Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+			return s.CopyFrom(ctx, place.VLC, "vlcrc", p.Dest)
+		},
+	}, getter.CheckDest(p.Dest)
+}
+
+const (
+	// webPassword is that of VLC's web interface in OSWorld's images.
+	webPassword = "password"
+	statusLimit = 20 * time.Second
+)
+
+// getStatus gives the status page of VLC's web interface, as a file.
+func getStatus(p getter.Dest) (getter.Getter, error) {
+	return getter.Using(needs(machine.CanPorts), func(ctx context.Context, s *getter.Scene, m machine.Ports) (any, error) {
+		file, err := s.Save("VLC's status", p.Dest, func(w io.Writer) error { return status(ctx, m, w) })
+		if err != nil {
+			if running, unknown := s.Running(ctx, "vlc"); unknown == nil && len(running) == 0 {
+				return nil, getter.Zerof("VLC is not running")
+			}
+		}
+		return file, err
+	}), getter.CheckDest(p.Dest)
+}
+
+func status(ctx context.Context, m machine.Ports, w io.Writer) error {
+	client := http.Client{Timeout: statusLimit, Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return m.Dial(ctx, machine.VLCPort) },
+	}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://127.0.0.1/requests/status.xml", nil)
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth("", webPassword)
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("VLC's web interface on port %d is silent; is it turned on? (%s)", machine.VLCPort, err.Error())
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("VLC's web interface on port %d answered %s", machine.VLCPort, response.Status)
+	}
+	_, err = io.Copy(w, response.Body)
+	return err
+}
+
+// Each of these types of video has two votes for the default player, and the last one.
+const (
+	videoTypes = `3gp 3gpp 3gpp2 avi divx dv fli flv mp2t mp4 mp4v-es mpeg mpeg-system msvideo ogg quicktime vnd.divx
+		vnd.mpegurl vnd.rn-realvideo webm x-anim x-avi x-flc x-fli x-flv x-m4v x-matroska x-mpeg x-mpeg-system x-mpeg2
+		x-ms-asf x-ms-asf-plugin x-ms-asx x-ms-wm x-ms-wmv x-ms-wmx x-ms-wvx x-msvideo x-nsv x-ogm x-theora x-theora+ogg`
+	lastVideoType = "x-ogm+ogg"
+)
+
+var askPlayers = machine.Command{Shell: true, Line: `for type in ` + strings.Join(strings.Fields(videoTypes), " ") +
+	`; do player=$(xdg-mime query default "video/$type"); echo "$player"; echo "$player"; done; xdg-mime query default video/` + lastVideoType}
+
+// defaultPlayer gives the launcher that opens the most types of video, with a newline.
+var defaultPlayer = getter.Using(
+	machine.Needs{Abilities: []machine.Ability{machine.CanCommands}, Programs: []string{"vlc", "xdg-mime"}},
+	func(ctx context.Context, _ *getter.Scene, m machine.Commands) (any, error) {
+		out, err := m.Exec(ctx, askPlayers)
+		if absent := shell.NotStarted(askPlayers, out, err); absent != nil {
+			return nil, absent
+		}
+		votes, winner := map[string]int{}, "unknown"
+		for player := range strings.Lines(out.Stdout) {
+			votes[player]++
+		}
+		for player := range strings.Lines(out.Stdout) { // in order, so that the first wins a tie
+			if player != "\n" && votes[player] > votes[winner] {
+				winner = player
+			}
+		}
+		return winner, err
+	})

@@ -1,0 +1,84 @@
+package vscode
+
+import (
+	"context"
+	"time"
+
+	"bench/agent"
+	"bench/agent/clock"
+	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/evaluate/metric"
+	"bench/osworld/internal/place"
+	"bench/osworld/machine"
+)
+
+// Getters are this package's getters.
+var Getters = getter.Set{"vscode_config": getter.From(getConfig)}
+
+// answerLimit is how long the extension gets to write its file.
+const answerLimit = 10 * time.Second
+
+// getConfig runs a command of the extension that the task has installed, and gives the
+// file that it writes. Failing that, it gives VS Code's own record of its folders.
+func getConfig(p struct {
+	Command string `json:"vscode_extension_command" param:"required"`
+	Path    string `json:"path" param:"required"`
+	Dest    string `json:"dest" param:"required"`
+}) (getter.Getter, error) {
+	needs := getter.Can(machine.CanCommands, machine.CanFiles, machine.CanWindows)
+	needs.Programs = []string{"code"}
+	return getter.Using(needs, func(ctx context.Context, s *getter.Scene, m machine.Windows) (any, error) {
+		limit := answerLimit
+		err := m.ActivateWindow(ctx, machine.Window{Name: "Visual Studio Code"})
+		if err == nil {
+			err = runInPalette(ctx, s.Desktop, p.Command)
+		} else if getter.Rejected(err) {
+			s.Note("VS Code has no window")
+			limit, err = 0, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		var file any
+		notes := s.Notes
+		if _, err = clock.Poll(ctx, limit, 200*time.Millisecond, func() (bool, error) {
+			s.Notes = notes
+			file, err = s.Copy(ctx, p.Path, p.Dest)
+			return file != nil, err
+		}); file != nil || err != nil {
+			return file, err
+		}
+		return workspaces(ctx, s, p.Dest)
+	}), getter.CheckDest(p.Dest)
+}
+
+func runInPalette(ctx context.Context, d agent.Desktop, command string) error {
+	for _, action := range []agent.Action{
+		{Kind: agent.Key, Keys: []string{"mod", "shift", "p"}},
+		{Kind: agent.Type, Text: command},
+		{Kind: agent.Key, Keys: []string{"enter"}},
+	} {
+		if _, err := d.Observe(ctx, 0); err != nil { // lets the screen settle
+			return err
+		}
+		if _, err := d.Do(ctx, action); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func workspaces(ctx context.Context, s *getter.Scene, dest string) (any, error) {
+	commands, err := machine.As[machine.Commands](s.Rig)
+	if err != nil || s.System == machine.SystemWindows {
+		return nil, err
+	}
+	storage := place.VSCode.Paths(s.System, "workspaceStorage")[0]
+	out, err := commands.Exec(ctx, machine.Command{Args: []string{"find", storage, "-name", "workspace.json", "-exec", "cat", "{}", ";"}})
+	if err != nil || out.Stdout == "" {
+		return nil, err
+	}
+	s.Doubt("VS Code's extension did not answer, so, as in OSWorld, any folder that VS Code has ever opened counts")
+	path, err := place.SaveText(s.Rig, dest, out.Stdout)
+	return metric.File(path), err
+}
