@@ -5,14 +5,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"bench/results/secret"
 )
 
-var (
-	keyName      = regexp.MustCompile(`(?i)(^|[-_.]|api)(key|token|secret)$`)
-	passwordName = regexp.MustCompile(`(?i)password$`)
-	// member matches a name and its text in a JSON object or a Python dict.
-	member = regexp.MustCompile(`(["']([\w.-]+)["']\s*:\s*)("[^"]*"|'[^']*')`)
-)
+// member matches a name and its text in a JSON object or a Python dict.
+var member = regexp.MustCompile(`(["']([\w.-]+)["']\s*:\s*)("[^"]*"|'[^']*')`)
 
 // readArgs reads the values of --agent-arg, and notes each in the flags.
 func (a *Agent) readArgs(list []string) (map[string]string, error) {
@@ -31,14 +29,14 @@ func (a *Agent) readArgs(list []string) (map[string]string, error) {
 // taken for a key: OSWorld's is "password", which must stay readable elsewhere.
 func (a *Agent) show(name, value string) string {
 	switch {
-	case keyName.MatchString(name):
+	case secret.IsKey(name, value):
 		for a.Keys[name] != "" && a.Keys[name] != value { // another key has that name
 			name += "'"
 		}
 		a.Keys[name] = value
-		return "[hidden]"
-	case passwordName.MatchString(name):
-		return "[hidden]"
+		return secret.Hidden
+	case secret.IsKeyName(name), secret.IsPasswordName(name):
+		return secret.Hidden
 	case filepath.IsAbs(value):
 		return filepath.Base(value)
 	}
@@ -54,7 +52,7 @@ func (a *Agent) showCommand(argv []string) string {
 	words := make([]string, len(argv))
 	option := ""
 	for i, word := range argv {
-		if name, value, ok := strings.Cut(word, "="); ok && !keyName.MatchString(option) {
+		if name, value, ok := strings.Cut(word, "="); ok && !secret.IsKeyName(option) {
 			words[i] = a.show("", name) + "=" + a.show(name, value)
 		} else {
 			words[i] = a.show(option, word)

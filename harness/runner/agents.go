@@ -15,6 +15,7 @@ import (
 	"bench/agent/foreign"
 	"bench/agent/loop"
 	"bench/agent/writer"
+	"bench/results/secret"
 	"bench/tasks"
 )
 
@@ -34,7 +35,7 @@ func agentPlayer(o *Options) (*player, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(a.Keys, func(_, key string) bool { return len(key) < minKeyLength })
+	maps.DeleteFunc(a.Keys, func(_, key string) bool { return len(key) < secret.MinLength })
 	return &player{
 		name: nameFor(a.Name), agent: a.Name, flags: a.Flags, keys: a.Keys,
 		probe: func(ctx context.Context) error { return a.Probe(ctx, o.MaxSteps, min(o.Timeout, probeLimit)) },

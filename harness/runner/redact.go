@@ -5,32 +5,17 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"regexp"
-	"strings"
 	"sync"
 
 	"bench/agent/safety"
+	"bench/results/secret"
 )
-
-// minKeyLength keeps a placeholder such as "none" from being taken for a key.
-const minKeyLength = 8
-
-var keyVariable = regexp.MustCompile(`(_KEY|_TOKEN|_SECRET)$`)
 
 // A redactor holds, by name, the values that are never written down.
 type redactor map[string]string
 
-func environmentKeys() redactor {
-	keys := redactor{}
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		if value = strings.TrimSpace(value); keyVariable.MatchString(name) && len(value) >= minKeyLength {
-			keys[name] = value
-		}
-	}
-	return keys
-}
+func environmentKeys() redactor { return secret.Environment() }
 
 func (r redactor) with(more map[string]string) redactor {
 	all := maps.Clone(r)

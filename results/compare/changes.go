@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"bench/results"
-	"bench/results/internal/scrub"
+	"bench/results/secret"
 )
 
 // A Change is a setting that differs between two runs. A side that does not
@@ -122,7 +122,7 @@ func differences(base, next facts) []Change {
 	for _, name := range slices.Compact(names) {
 		if a, b := base.text(name), next.text(name); a != b {
 			// A record holds the scrubbed form of what its run folder holds.
-			if clean := scrub.New(); clean(a) != b && a != clean(b) {
+			if clean := secret.Scrubber(); clean(a) != b && a != clean(b) {
 				changes = append(changes, Change{name, a, b})
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"bench/results/internal/folder"
 	"bench/results/internal/jsonl"
 	"bench/results/internal/records"
-	"bench/results/internal/scrub"
+	"bench/results/secret"
 )
 
 // Add records a run, under the given label if that is not empty, and returns the
@@ -27,7 +27,7 @@ func Add(run *results.Run, label string) (file string, added bool, err error) {
 	if len(run.Rows) == 0 {
 		return "", false, fmt.Errorf("%s holds no rows to record", run.File)
 	}
-	clean := scrub.New()
+	clean := secret.Scrubber()
 	data, err := encode(run, label, clean)
 	if err != nil {
 		return "", false, err

@@ -1,4 +1,4 @@
-package scrub
+package secret
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ import (
 func TestScrub(t *testing.T) {
 	t.Setenv("SOME_API_KEY", "plain-looking-value")
 	t.Setenv("HOME", "/Users/Ada Byron")
-	clean := New()
+	clean := Scrubber()
 	for text, want := range map[string]string{
 		"401 for plain-looking-value":                  "401 for [hidden]",
 		"systemone:m@https://ada:pw@example.com/v1/x":  "systemone:m@https://example.com/v1/x",

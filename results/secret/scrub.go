@@ -1,5 +1,4 @@
-// Package scrub takes secrets and local paths out of text that will be committed.
-package scrub
+package secret
 
 import (
 	"cmp"
@@ -10,22 +9,20 @@ import (
 )
 
 const (
-	hidden = "[hidden]"
-	secret = `(?:api[-_]?key|[-_]key|token|secret|passw(?:or)?d|credentials?)`
+	// secret matches the end of a name whose value is hidden.
+	secret = `(?:` + credentialWords + `|[-_]key|` + passwordWords + `)`
 	// part is one name in a path.
 	part = `[^\s/\\"'<>|:,;()\[\]{}]+`
 )
-
-var secretName = regexp.MustCompile(`(?i)` + secret + `(_|$)`)
 
 var rules = []struct {
 	find    *regexp.Regexp
 	replace string
 }{
 	{regexp.MustCompile(`(://)[^\s/]+@`), "$1"},
-	{regexp.MustCompile(`(?i)\b(bearer) +[\w.~+/=-]{8,}`), "$1 " + hidden},
-	{regexp.MustCompile(`(?i)((?:` + secret + `|[?&](?:key|sig))=["']?|--[\w-]*` + secret + ` +["']?|` + secret + `": *"|api[-_]?key: +)[^\s&"']+`), "$1" + hidden},
-	{regexp.MustCompile(`\b(?:sk-[\w-]{16,}|(?:gh[pousr]|github_pat|hf)_\w{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{30,})`), hidden},
+	{regexp.MustCompile(`(?i)\b(bearer) +[\w.~+/=-]{8,}`), "$1 " + Hidden},
+	{regexp.MustCompile(`(?i)((?:` + secret + `|[?&](?:key|sig))=["']?|--[\w-]*` + secret + ` +["']?|` + secret + `": *"|api[-_]?key: +)[^\s&"']+`), "$1" + Hidden},
+	{regexp.MustCompile(`\b(?:sk-[\w-]{16,}|(?:gh[pousr]|github_pat|hf)_\w{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{30,})`), Hidden},
 	// A home folder's name is its owner's, so it goes even when it ends the path.
 	{regexp.MustCompile(`(^|file://|[\s"'=:(\[,])/(?:home|Users)/` + part), "$1~"},
 }
@@ -42,15 +39,14 @@ func shorten(match string) string {
 	return match
 }
 
-// New returns a function that cleans text. It hides what looks like a key, and
-// the value of any variable of the environment that is named like one, and cuts
-// each absolute path down to its last name.
-func New() func(string) string {
+// Scrubber returns a function that cleans text for a commit. It hides what looks like
+// a key, and the environment's keys and passwords, and shortens each absolute path to
+// its last name.
+func Scrubber() func(string) string {
 	var known [][2]string
-	for _, pair := range os.Environ() {
-		if name, value, _ := strings.Cut(pair, "="); len(value) >= 8 && secretName.MatchString(name) {
-			known = append(known, [2]string{value, hidden})
-		}
+	isSecret := func(name, value string) bool { return IsKey(name, value) || IsPasswordName(name) }
+	for _, value := range environment(isSecret) {
+		known = append(known, [2]string{value, Hidden})
 	}
 	// The rules cannot tell where a path with a space in it ends.
 	for _, find := range []func() (string, error){os.Getwd, os.UserHomeDir} {
