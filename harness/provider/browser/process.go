@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
+	"bench/agent/supervise"
 	"bench/harness/provider"
 )
 
@@ -22,33 +22,15 @@ const (
 	dirPrefix = "bench-browser-"
 	// maxTempDir leaves room for Chrome's socket, whose path may have 104 bytes.
 	maxTempDir = 30
-	closeLimit = 30 * time.Second
 	// keptLines is how much of a failed browser's output is shown.
 	keptLines = 8
 )
 
-// reaper reads the browser's process group from its input, and once that input
-// ends, kills the group and removes the folder $1. The input ends with bench,
-// however bench ends.
-const reaper = `
-read -r group && { read -r _; kill -s KILL -- "-$group"; }
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-	sleep 0.05
-	rm -rf -- "$1" && exit
-done
-exit 1`
-
-// enlist tells the reaper of itself and then becomes the browser, so that at no
-// moment does a browser run unknown to it.
-const enlist = `echo $$ >&3 && exec "$@" 3>&-`
-
-// A process is a browser's process group and folder, with the reaper of both.
+// A process is a browser and its folder. Both go when bench ends, however it ends.
 type process struct {
-	dir      string
-	pid      int
-	reaper   *exec.Cmd
-	lifeline *os.File
-	done     chan struct{} // closed when the browser has exited
+	dir   string
+	claim *os.File // the lock on dir
+	child *supervise.Process
 }
 
 func tempDir() string {
@@ -58,42 +40,16 @@ func tempDir() string {
 	return "/tmp"
 }
 
-func newProcess() (_ *process, err error) {
-	p := &process{done: make(chan struct{})}
-	if p.dir, err = os.MkdirTemp(tempDir(), dirPrefix); err != nil {
+func newProcess() (*process, error) {
+	dir, err := os.MkdirTemp(tempDir(), dirPrefix)
+	if err != nil {
 		return nil, err
 	}
-	if err := p.startReaper(); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(p.dir))
-	}
-	return p, nil
-}
-
-func (p *process) startReaper() error {
-	claim, err := lock(p.dir)
+	claim, err := lock(dir)
 	if err != nil {
-		return err
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	defer claim.Close()
-	input, lifeline, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	p.lifeline = lifeline
-	p.reaper = shell(reaper, p.dir)
-	p.reaper.Stdin, p.reaper.ExtraFiles, p.reaper.Env = input, []*os.File{claim}, []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}
-	if err := p.reaper.Start(); err != nil {
-		return errors.Join(err, lifeline.Close())
-	}
-	return nil
-}
-
-// shell returns a command in a process group of its own, which Ctrl-C does not reach.
-func shell(script string, args ...string) *exec.Cmd {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", script, "sh"}, args...)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return cmd
+	return &process{dir: dir, claim: claim}, nil
 }
 
 // run starts the browser, and returns the port that DevTools listens on.
@@ -103,18 +59,12 @@ func (p *process) run(ctx context.Context, path string, args, env []string) (por
 		return 0, err
 	}
 	defer stderr.Close()
-	cmd := shell(enlist, append([]string{path}, args...)...)
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = env, stderr, []*os.File{p.lifeline}
-	if err := cmd.Start(); err != nil {
+	cmd := exec.Command(path, args...)
+	cmd.Env, cmd.Stderr = env, stderr
+	if p.child, err = supervise.Start(cmd, supervise.Options{RemoveDir: p.dir}); err != nil {
 		return 0, errors.Join(err, output.Close())
 	}
 	stderr.Close()
-	p.pid = cmd.Process.Pid
-	go func() {
-		_ = cmd.Wait() // being killed is its usual end
-		close(p.done)
-		p.lifeline.Close() // at once, before the group's number can be given to another
-	}()
 
 	stop := context.AfterFunc(ctx, func() { output.Close() })
 	port, said := awaitPort(output)
@@ -151,7 +101,7 @@ func awaitPort(output io.Reader) (port int, said string) {
 
 func (p *process) exited() bool {
 	select {
-	case <-p.done:
+	case <-p.child.Ended():
 		return true
 	default:
 		return false
@@ -159,9 +109,11 @@ func (p *process) exited() bool {
 }
 
 func (p *process) close() error {
-	p.lifeline.Close()
-	defer time.AfterFunc(closeLimit, func() { _ = p.reaper.Process.Kill() }).Stop()
-	if err := p.reaper.Wait(); err != nil {
+	defer p.claim.Close()
+	if p.child == nil {
+		return os.RemoveAll(p.dir)
+	}
+	if _, err := p.child.Stop(); err != nil {
 		return fmt.Errorf("removing %s: %w; run bench clean", p.dir, err)
 	}
 	return nil
@@ -179,7 +131,7 @@ func lock(dir string) (*os.File, error) {
 	return f, nil
 }
 
-// clean removes the folders whose reapers died too, as in a power cut.
+// clean removes the folders whose supervisors died too, as in a power cut.
 func clean(context.Context, provider.Config) (removed []string, err error) {
 	profiles, err := filepath.Glob(filepath.Join(tempDir(), dirPrefix+"*", "profile"))
 	for _, profile := range profiles {

@@ -41,7 +41,7 @@ func StartWindow(ctx context.Context, c provider.Config) (*Window, error) {
 }
 
 // PID returns the browser's process.
-func (w *Window) PID() int { return w.m.process.pid }
+func (w *Window) PID() int { return w.m.process.child.PID }
 
 // ServeSite makes site answer at tasks.SiteOrigin, in this browser alone.
 func (w *Window) ServeSite(ctx context.Context, site http.Handler) error {

@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/google/shlex"
 
 	"bench/agent/pyautogui"
+	"bench/agent/supervise"
 	"bench/osworld/machine"
 )
 
@@ -54,19 +54,25 @@ func (w *workspace) Exec(ctx context.Context, c machine.Command) (machine.Output
 	bounded, cancel := context.WithTimeout(ctx, execLimit)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(bounded, args[0], args[1:]...)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = w.dir, []string{"HOME=" + w.dir, "PATH=" + os.Getenv("PATH")}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := ctx.Err(); err != nil {
+		return machine.Output{}, err
+	}
+	child, err := supervise.Start(cmd, supervise.Options{})
+	if err != nil {
 		return machine.Output{}, errors.Join(ctx.Err(), &machine.Rejected{Reason: err.Error()})
 	}
-	_ = cmd.Wait() // any exit code is a result
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	select {
+	case <-child.Ended():
+	case <-bounded.Done():
+	}
+	exit, _ := child.Stop() // it has no folder to remove
 	if ctx.Err() == nil && bounded.Err() != nil {
 		return machine.Output{}, &machine.Rejected{Reason: fmt.Sprintf("it timed out after %v", execLimit)}
 	}
-	return machine.Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}, ctx.Err()
+	return machine.Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: exit.Code}, ctx.Err()
 }
 
 // play carries out plain pyautogui calls, as bench's guest server does, with no Python.

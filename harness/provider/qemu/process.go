@@ -10,17 +10,13 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
-	"syscall"
 	"time"
 
+	"bench/agent/supervise"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/host"
 	"bench/osworld/machine"
 )
-
-// tether runs a command until its standard input ends, as it does when bench closes
-// it or dies. It then kills the process group, which is the command's own.
-const tether = `exec 4<&0; { cat; kill -9 0; } <&4 >/dev/null 2>&1 3>&- & exec "$@" </dev/null 4<&-`
 
 // A process is one running QEMU. It is controlled by QMP, over an unnamed socket.
 type process struct {
@@ -29,7 +25,7 @@ type process struct {
 	// life ends when QEMU has exited.
 	life context.Context
 
-	cut     func() error // the tether
+	child   *supervise.Process
 	monitor net.Conn
 	replies *json.Decoder
 }
@@ -42,22 +38,17 @@ func start(dir string, args []string) (*process, error) {
 	}
 	defer theirs.Close()
 	p := &process{monitor: monitor, replies: json.NewDecoder(monitor), ports: boot.Forwarded{}}
-	cmd := exec.Command("sh", append([]string{"-c", tether, "sh", emulator, "-chardev", "socket,id=qmp,fd=3", "-mon", "qmp,mode=control"}, args...)...)
+	cmd := exec.Command(emulator, append([]string{"-chardev", "socket,id=qmp,fd=3", "-mon", "qmp,mode=control"}, args...)...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = &p.console, &p.console, []*os.File{theirs}
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
+	if p.child, err = supervise.Start(cmd, supervise.Options{}); err != nil {
 		monitor.Close()
 		return nil, fmt.Errorf("starting %s: %w", emulator, err)
 	}
 	life, exited := context.WithCancel(context.Background())
-	p.life, p.cut = life, stdin.Close
+	p.life = life
 	go func() {
-		_ = cmd.Wait() // the console says more than the status
+		<-p.child.Ended()
 		exited()
 	}()
 	return p, nil
@@ -66,13 +57,9 @@ func start(dir string, args []string) (*process, error) {
 // Close kills QEMU, whose guest has nothing worth a shutdown.
 func (p *process) Close() error {
 	p.monitor.Close()
-	_ = p.cut() // it is closed already if QEMU has exited
-	select {
-	case <-p.life.Done():
-		return nil
-	case <-time.After(time.Minute):
-		return errors.New("QEMU did not end within a minute of being killed")
-	}
+	_, err := p.child.Stop()
+	<-p.life.Done()
+	return err
 }
 
 type fields = map[string]any

@@ -8,11 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
 
-	"bench/agent/foreign/internal/warden"
+	"bench/agent/supervise"
 )
 
 const (
@@ -25,7 +26,8 @@ const (
 
 // A conn is a running agent.
 type conn struct {
-	process  *warden.Process
+	process  *supervise.Process
+	stdin    io.WriteCloser
 	prints   *prints
 	messages chan []byte // closed when the agent has ended
 }
@@ -33,8 +35,13 @@ type conn struct {
 func dial(argv []string, log io.Writer) (*conn, error) {
 	c := &conn{prints: &prints{log: log}, messages: make(chan []byte)}
 	output, stdout := io.Pipe()
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdout, cmd.Stderr = stdout, c.prints
 	var err error
-	if c.process, err = warden.Start(argv, stdout, c.prints); err != nil {
+	if c.stdin, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if c.process, err = supervise.Start(cmd, supervise.Options{Grace: time.Second}); err != nil {
 		return nil, fmt.Errorf("starting the agent: %w", err)
 	}
 	go func() {
@@ -69,11 +76,12 @@ func (c *conn) ask(ctx context.Context, message any, want string) (reply, error)
 	}
 	// The write blocks if the agent is not reading, and fails only once it has
 	// ended, which the closing of c.messages reports better.
-	go func() { _, _ = c.process.Stdin.Write(append(line, '\n')) }()
+	go func() { _, _ = c.stdin.Write(append(line, '\n')) }()
 	select {
 	case answer, alive := <-c.messages:
 		if !alive {
-			return reply{}, fmt.Errorf("the agent ended (%s) with no answer%s", c.process.Stop(), c.prints.last())
+			exit, _ := c.process.Stop() // it has no folder to remove
+			return reply{}, fmt.Errorf("the agent ended (%s) with no answer%s", exit.Status, c.prints.last())
 		}
 		return parseReply(answer, want)
 	case <-ctx.Done():
@@ -90,13 +98,13 @@ func (c *conn) close(ctx context.Context) {
 		for range c.messages {
 		}
 	}()
-	c.process.Stdin.Close()
+	c.stdin.Close()
 	select {
 	case <-drained:
 	case <-ctx.Done():
 	case <-time.After(farewell):
 	}
-	c.process.Stop()
+	_, _ = c.process.Stop()
 	<-drained
 }
 

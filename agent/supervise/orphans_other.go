@@ -1,6 +1,6 @@
 //go:build !linux
 
-package warden
+package supervise
 
 import "os"
 

@@ -1,4 +1,4 @@
-package warden
+package supervise
 
 import (
 	"os"
@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// executable holds even after the file has been replaced by a newer build.
+// executable returns a path that works even after the file has been replaced by a newer build.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
 // adoptOrphans makes this process the parent of every descendant that loses its
-// own, so that a daemon cannot get away.
+// own, so that a daemon cannot escape.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// killOrphans goes a generation at a time, since each death hands on more children.
+// killOrphans kills one generation at a time, since each kill orphans more children.
 func killOrphans() {
 	for again := true; again; {
 		again = false
