@@ -51,7 +51,7 @@ type Description struct {
 type Kind struct {
 	// Offer says what the provider's machines could do here. It is quick, and
 	// starts and downloads nothing. Its error says why the provider cannot work on
-	// this host, and what to do about it.
+	// this host and what to do about it, or is a [CheckError].
 	Offer func(ctx context.Context, c Config) (Offer, error)
 	// Open prepares for a run: it may build or download an image.
 	Open func(ctx context.Context, c Config) (Provider, error)
@@ -67,8 +67,8 @@ type Offer struct {
 	// System is empty if only the machine can tell.
 	System string
 	// Lacks returns why a program is not in the machine, with the remedy, or "" if
-	// it is. A nil Lacks has every program.
-	Lacks func(program string) string
+	// it is. Its error, a [CheckError], says that this is unknown. A nil Lacks has every program.
+	Lacks func(program string) (string, error)
 	// Desktop is false for a bare browser.
 	Desktop bool
 	// Open is set when the machine's network cannot be closed.
@@ -83,6 +83,11 @@ type Offer struct {
 	MaxJobs int
 }
 
+// Infallible returns the [Offer.Lacks] of a check that cannot fail.
+func Infallible(lacks func(program string) string) func(string) (string, error) {
+	return func(program string) (string, error) { return lacks(program), nil }
+}
+
 // A Finding is one line of bench doctor.
 type Finding struct {
 	Name   string `json:"name"`
@@ -93,32 +98,41 @@ type Finding struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
-// Config holds the settings of every provider; each reads its own.
+// A CheckError says that a check got no answer, so what it looked for may well exist.
+// It is never a reason to skip a task, or to choose another provider.
+type CheckError struct{ Err error }
+
+func (e *CheckError) Error() string { return e.Err.Error() }
+func (e *CheckError) Unwrap() error { return e.Err }
+
+// Config holds the settings of every provider; each reads its own. Each field's tag says
+// whether it is sent to a remote host. A local one names a local file, may hold a
+// password, or is read only by code that runs here.
 type Config struct {
-	Pace machine.Pace
+	Pace machine.Pace `remote:"send"`
 	// Live lets machines reach the web; otherwise their network is closed.
-	Live bool
+	Live bool `remote:"send"`
 	// AllowNet lists the private hosts and ranges that a live machine may reach.
-	AllowNet []string
+	AllowNet []string `remote:"local"`
 	// Proxy is the upstream proxy for the tasks that ask for one.
-	Proxy string
+	Proxy string `remote:"local"`
 
-	URL         string // attach: the guest server
-	Image       string // container, docker: instead of the default
-	Disk        string // docker, qemu: instead of OSWorld's download
-	Accel       string // docker, qemu: "kvm" or "tcg"
-	GuestBinary string // bench, built for the guest's system
-	Headed      bool   // browser
-	Act         bool   // macos: input is allowed
+	URL         string `remote:"send"`  // the guest server to attach to
+	Image       string `remote:"send"`  // replaces the default image
+	Disk        string `remote:"send"`  // replaces OSWorld's download
+	Accel       string `remote:"send"`  // "kvm" or "tcg"
+	GuestBinary string `remote:"local"` // bench, built for the guest's system
+	Headed      bool   `remote:"local"` // shows the browser's window
+	Act         bool   `remote:"local"` // allows input on the user's own computer
 	// Watch asks for a way to see the screen, as bench up gives.
-	Watch bool
+	Watch bool `remote:"send"`
 
-	Host       string // ssh://user@host, to run the provider there
-	SSHKey     string
-	KnownHosts string
+	Host       string `remote:"local"` // ssh://user@host, to run the provider there
+	SSHKey     string `remote:"local"`
+	KnownHosts string `remote:"local"`
 
 	// CacheDir is bench's own cache folder.
-	CacheDir string `json:"-"`
+	CacheDir string `json:"-" remote:"local"`
 	// Progress takes messages and progress bars for a person. It is never nil.
-	Progress io.Writer `json:"-"`
+	Progress io.Writer `json:"-" remote:"local"`
 }

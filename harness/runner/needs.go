@@ -104,7 +104,8 @@ func (n Needs) unmet(name string, offer provider.Offer) string {
 	}
 	for _, program := range n.Programs {
 		if offer.Lacks != nil {
-			if why := offer.Lacks(program); why != "" {
+			// A failed check is no reason to skip: the episode meets the same fault, as an error.
+			if why, err := offer.Lacks(program); err == nil && why != "" {
 				return why
 			}
 		}

@@ -174,7 +174,9 @@ func (p *plan) chooseLightest(ctx context.Context) error {
 	most, errs := -1, []error{errors.New("no provider works on this host (bench doctor has the details)")}
 	for _, name := range p.place.Among(catalog.Automatic) {
 		try := *p
-		if err := try.use(ctx, name, p.place.Kind(name)); err != nil {
+		if err := try.use(ctx, name, p.place.Kind(name)); errors.As(err, new(*provider.CheckError)) {
+			return err
+		} else if err != nil {
 			errs = append(errs, err)
 			continue
 		}

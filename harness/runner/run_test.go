@@ -168,7 +168,7 @@ func TestWhatCannotRunIsSkippedWithARemedy(t *testing.T) {
 		switchOn + `, "needs": ["gimp"]`:  "install gimp",
 	} {
 		o, rig := lampOptions(t)
-		rig.offer.Lacks = func(program string) string { return map[string]string{"gimp": "install gimp"}[program] }
+		rig.offer.Lacks = func(program string) (string, error) { return map[string]string{"gimp": "install gimp"}[program], nil }
 		o.Tasks = []*tasks.Task{lampTask(t, "lamp", bench)}
 		report, rows := mustRun(t, o)
 		assert.True(t, report.OnlySkips)

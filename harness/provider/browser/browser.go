@@ -27,8 +27,8 @@ func offer(_ context.Context, c provider.Config) (provider.Offer, error) {
 	return provider.Offer{
 		Abilities: []machine.Ability{machine.CanPorts, machine.CanSite},
 		System:    thisHost().system(),
-		Lacks: func(program string) string {
-			return fmt.Sprintf("a bare browser cannot run %s; use --provider sandbox or container", program)
+		Lacks: func(program string) (string, error) {
+			return fmt.Sprintf("a bare browser cannot run %s; use --provider sandbox or container", program), nil
 		},
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,41 +13,59 @@ import (
 )
 
 // A Place is the computer that providers run on. The zero Place is this one.
-type Place struct{ far *remote.Host }
+type Place struct{ host *remote.Host }
 
-// At returns the place that c.Host names, connected, for the sake of the provider
-// wanted: one of the [Names], or "auto".
+// At connects to the place that c.Host names, for the provider wanted: one of the
+// [Names], or "auto".
 func At(ctx context.Context, wanted string, c provider.Config) (Place, error) {
 	switch {
 	case c.Host == "" && c.SSHKey+c.KnownHosts != "":
 		return Place{}, errors.New("--ssh-key and --known-hosts are for --host; add that, or leave them out")
 	case c.Host == "":
 		return Place{}, nil
-	case wanted != "auto" && !slices.Contains(remote.Names(), wanted):
-		return Place{}, fmt.Errorf("--provider %s runs on this computer only; leave out --host, or use one of %s", wanted, strings.Join(remote.Names(), ", "))
+	case wanted != "auto" && find(wanted).overSSH == nil:
+		return Place{}, fmt.Errorf("--provider %s runs on this computer only; leave out --host, or use one of %s", wanted, strings.Join(remoteNames(), ", "))
 	}
-	far, err := remote.Connect(ctx, c)
-	return Place{far}, err
+	host, err := remote.Connect(ctx, c)
+	return Place{host}, err
 }
 
 // Among returns those of names that can run in the place.
 func (p Place) Among(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return p.far != nil && !slices.Contains(remote.Names(), name)
+		return p.host != nil && find(name).overSSH == nil
 	})
 }
 
-// Kind returns a provider that can run in the place.
+// Kind returns a provider that can run in the place. Opening it warns of each setting
+// that it ignores.
 func (p Place) Kind(name string) provider.Kind {
-	if p.far != nil {
-		return p.far.Kind(name)
+	e := find(name)
+	kind := e.kind
+	if p.host != nil {
+		kind = p.host.Kind(name)
 	}
-	return kinds[name]
+	open := kind.Open
+	kind.Open = func(ctx context.Context, c provider.Config) (provider.Provider, error) {
+		for _, flag := range e.ignored(c) {
+			fmt.Fprintf(c.Progress, "warning: provider %s ignores --%s\n", name, flag)
+		}
+		return open(ctx, c)
+	}
+	return kind
 }
 
-// Close lets go of the place.
+// ignored lists the flags that c sets and the provider does not read.
+func (e entry) ignored(c provider.Config) []string {
+	set := optionalFlags(c)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(set)), func(flag string) bool {
+		return !set[flag] || slices.Contains(e.flags, flag)
+	})
+}
+
+// Close disconnects from a remote place.
 func (p Place) Close() {
-	if p.far != nil {
-		p.far.Close()
+	if p.host != nil {
+		p.host.Close()
 	}
 }

@@ -45,7 +45,7 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	defer e.Close()
 	offer := provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Desktop: true}
 	if c.Image == "" {
-		offer.Lacks = r.lacks
+		offer.Lacks = provider.Infallible(r.lacks)
 		_, err = host.GuestBinary(c, e.Arch)
 	}
 	return offer, err

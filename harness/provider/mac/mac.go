@@ -52,7 +52,7 @@ func (h host) offer(_ context.Context, c provider.Config) (provider.Offer, error
 	}
 	return provider.Offer{
 		Abilities: []machine.Ability{machine.CanCommands, machine.CanFiles, machine.CanWindows, machine.CanPorts, machine.CanSite},
-		System:    machine.SystemMac, Lacks: lacks, OCR: mac, Desktop: true, Open: true, Own: true, MaxJobs: 1,
+		System:    machine.SystemMac, Lacks: provider.Infallible(lacks), OCR: mac, Desktop: true, Open: true, Own: true, MaxJobs: 1,
 	}, nil
 }
 

@@ -18,7 +18,7 @@ import (
 
 // far is the process on the other machine.
 type far struct {
-	backEnds map[string]backEnd
+	backends map[string]Backend
 	lastID   atomic.Int64
 	held     sync.Map // by ID: an *opened or a provider.Guest
 	lacks    sync.Map // by kind: its offer's Lacks
@@ -34,7 +34,7 @@ type opened struct {
 
 // serve answers requests until ctx or the stream ends, or the near end falls silent.
 // Then it closes all that they made.
-func serve(ctx context.Context, stream io.ReadWriteCloser, backEnds map[string]backEnd) error {
+func serve(ctx context.Context, stream io.ReadWriteCloser, backends map[string]Backend) error {
 	l, err := link.Machine(stream)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func serve(ctx context.Context, stream io.ReadWriteCloser, backEnds map[string]b
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { l.Close() })
 	silence := time.AfterFunc(abandoned, cancel)
-	f := &far{backEnds: backEnds}
+	f := &far{backends: backends}
 	var requests sync.WaitGroup
 	for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 		silence.Reset(abandoned)
@@ -85,13 +85,14 @@ func (f *far) answer(ctx context.Context, x *exchange) {
 	}
 	if err != nil {
 		r.Err = err.Error()
+		r.CheckFailed = errors.As(err, new(*provider.CheckError))
 	}
 	_ = x.send(r) // nobody may be left to hear
 }
 
 // do returns the last answer to a request.
 func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err error) {
-	b, c := f.backEnds[req.Kind], req.Config
+	b, c := f.backends[req.Kind], req.Config
 	c.CacheDir, c.Progress = cache.DefaultDir(), &progress{to: x}
 	switch req.Op {
 	case opHello:
@@ -108,7 +109,9 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 	case opDoctor:
 		r.Findings = b.Doctor(ctx, c)
 	case opClean:
-		r.Removed, err = b.Clean(ctx, c)
+		if b.Clean != nil {
+			r.Removed, err = b.Clean(ctx, c)
+		}
 	case opOpen:
 		err = f.open(ctx, x, b, c)
 	case opBoot:
@@ -122,17 +125,17 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 // lacking makes the offer anew if it was made to an earlier connection.
 func (f *far) lacking(ctx context.Context, kind string, c provider.Config, program string) (string, error) {
 	if lacks, ok := f.lacks.Load(kind); ok {
-		return lacks.(func(string) string)(program), nil
+		return lacks.(func(string) (string, error))(program)
 	}
-	o, err := f.backEnds[kind].Offer(ctx, c)
+	o, err := f.backends[kind].Offer(ctx, c)
 	if err != nil || o.Lacks == nil {
 		return "", err
 	}
-	return o.Lacks(program), nil
+	return o.Lacks(program)
 }
 
-func (f *far) open(ctx context.Context, x *exchange, b backEnd, c provider.Config) error {
-	booter, err := b.open(ctx, c)
+func (f *far) open(ctx context.Context, x *exchange, b Backend, c provider.Config) error {
+	booter, err := b.OpenBooter(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,10 @@ package remote
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net"
+	"reflect"
+	"runtime"
 	"testing"
 	"testing/synctest"
 
@@ -12,6 +15,7 @@ import (
 
 	"bench/harness/provider"
 	"bench/harness/provider/internal/link"
+	"bench/harness/provider/remote/internal/login"
 )
 
 // noted is a booter, or its guest, that says when it is closed.
@@ -32,7 +36,16 @@ func (n noted) Close() error {
 	return nil
 }
 
+// emptyPools drops the timers that yamux keeps in a sync.Pool, which must not pass
+// between real time and synctest's. It takes two collections.
+func emptyPools() {
+	runtime.GC()
+	runtime.GC()
+}
+
 func TestFarEndGivesUpOnASilentNearEnd(t *testing.T) {
+	emptyPools()
+	t.Cleanup(emptyPools)
 	synctest.Test(t, func(t *testing.T) {
 		closed := make(chan string, 2)
 		open := func(context.Context, provider.Config) (provider.Booter, error) {
@@ -40,7 +53,7 @@ func TestFarEndGivesUpOnASilentNearEnd(t *testing.T) {
 		}
 		near, far := net.Pipe()
 		served := make(chan error)
-		go func() { served <- serve(t.Context(), far, map[string]backEnd{"": {open: open}}) }()
+		go func() { served <- serve(t.Context(), far, map[string]Backend{"": {OpenBooter: open}}) }()
 		l, err := link.Host(near)
 		require.NoError(t, err)
 		defer l.Close()
@@ -66,4 +79,60 @@ func TestNoSecretCrosses(t *testing.T) {
 	assert.NotContains(t, string(sent), "secret")
 	assert.Contains(t, string(sent), "far.qcow2")
 	assert.Equal(t, "tcg", req.Env["BENCH_ACCEL"])
+}
+
+func TestEverySettingReachesTheRemoteSideOrIsMarkedLocal(t *testing.T) {
+	var sent provider.Config
+	fields := reflect.ValueOf(&sent).Elem()
+	var shared []string
+	for field, value := range fields.Fields() {
+		tag := field.Tag.Get("remote")
+		require.Contains(t, []string{"send", "local"}, tag, "the remote tag of Config.%s", field.Name)
+		if tag == "send" {
+			shared = append(shared, field.Name)
+			value.Set(nonZero(t, field.Type))
+		}
+	}
+	require.NotEmpty(t, shared)
+
+	var received provider.Config
+	offer := func(_ context.Context, c provider.Config) (provider.Offer, error) {
+		received = c
+		return provider.Offer{}, nil
+	}
+	_, err := pipedHost(t, Backend{Kind: provider.Kind{Offer: offer}}).Kind("test").Offer(t.Context(), sent)
+	require.NoError(t, err)
+	for _, name := range shared {
+		assert.Equal(t, fields.FieldByName(name).Interface(), reflect.ValueOf(received).FieldByName(name).Interface(), name)
+	}
+}
+
+func nonZero(t *testing.T, of reflect.Type) reflect.Value {
+	value := reflect.New(of)
+	for _, text := range []string{`true`, `7`, `"set"`, `["set"]`, `{"a": "set"}`} {
+		if json.Unmarshal([]byte(text), value.Interface()) == nil && !value.Elem().IsZero() {
+			return value.Elem()
+		}
+	}
+	require.FailNow(t, "a setting of this type cannot be sent", "%s", of)
+	return value
+}
+
+// pipedHost returns a host that serves one back end, "test", in this process.
+func pipedHost(t *testing.T, b Backend) *Host {
+	ours, theirs := net.Pipe()
+	go func() { _ = serve(t.Context(), theirs, map[string]Backend{"test": b}) }()
+	l, err := link.Host(ours)
+	require.NoError(t, err)
+	t.Cleanup(func() { l.Close() })
+	return &Host{route: &login.Route{Name: "piped"}, turn: make(turn, 1), conn: &connection{link: l}}
+}
+
+func TestOnlyAFailedCheckIsACheckError(t *testing.T) {
+	for _, failure := range []error{errors.New("not installed"), &provider.CheckError{Err: errors.New("timed out")}} {
+		offer := func(context.Context, provider.Config) (provider.Offer, error) { return provider.Offer{}, failure }
+		_, err := pipedHost(t, Backend{Kind: provider.Kind{Offer: offer}}).Kind("test").Offer(t.Context(), provider.Config{})
+		require.ErrorContains(t, err, failure.Error())
+		assert.Equal(t, errors.As(failure, new(*provider.CheckError)), errors.As(err, new(*provider.CheckError)), err)
+	}
 }

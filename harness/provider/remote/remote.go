@@ -10,37 +10,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"reflect"
 	"sync"
 	"time"
 
 	"bench/harness/provider"
-	"bench/harness/provider/attach"
 	"bench/harness/provider/booted"
-	"bench/harness/provider/container"
-	"bench/harness/provider/docker"
-	"bench/harness/provider/qemu"
 	"bench/harness/provider/remote/internal/login"
-	"bench/harness/provider/sandbox"
 )
-
-// A backEnd is a provider whose machines run a guest server.
-type backEnd struct {
-	provider.Kind
-	open func(context.Context, provider.Config) (provider.Booter, error)
-}
-
-var backEnds = map[string]backEnd{
-	"attach":    {attach.Kind, attach.Open},
-	"container": {container.Kind, container.Open},
-	"docker":    {docker.Kind, docker.Open},
-	"qemu":      {qemu.Kind, qemu.Open},
-	"sandbox":   {sandbox.Kind, sandbox.Open},
-}
-
-// Names lists the providers that can run on another machine.
-func Names() []string { return slices.Sorted(maps.Keys(backEnds)) }
 
 // A host that has gone is tried every retry, for outage. After that each use tries once,
 // so that a run whose host stays away comes to an end.
@@ -147,7 +124,7 @@ func (h *Host) use(ctx context.Context, f func(*connection) error) (err error) {
 	return nil
 }
 
-// ask makes a quick request.
+// ask makes a quick request. If it gets no answer, the error is a [provider.CheckError].
 func (h *Host) ask(ctx context.Context, req request) (r reply, err error) {
 	err = h.use(ctx, func(conn *connection) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, callLimit)
@@ -155,20 +132,25 @@ func (h *Host) ask(ctx context.Context, req request) (r reply, err error) {
 		r, err = conn.call(ctx, req)
 		return err
 	})
+	if err != nil && (r.Err == "" || r.CheckFailed) { // the host itself did not say no
+		err = &provider.CheckError{Err: err}
+	}
 	return r, err
 }
 
-// newRequest carries the settings that a back end reads, and no others: the rest
-// name files of this computer, or hold a password.
+// newRequest carries the settings that are tagged to be sent, and no others.
 func newRequest(o op, kind string, c provider.Config) request {
-	return request{Op: o, Kind: kind, Config: provider.Config{
-		Pace: c.Pace, Live: c.Live, URL: c.URL, Image: c.Image, Disk: c.Disk, Accel: c.Accel, Watch: c.Watch,
-	}}
+	for field, value := range reflect.ValueOf(&c).Elem().Fields() {
+		if field.Tag.Get("remote") != "send" {
+			value.SetZero()
+		}
+	}
+	return request{Op: o, Kind: kind, Config: c}
 }
 
-// Kind returns the host's provider of one of the [Names].
+// Kind returns the named provider of the host.
 func (h *Host) Kind(name string) provider.Kind {
-	kind := provider.Kind{
+	return provider.Kind{
 		Offer: func(ctx context.Context, c provider.Config) (provider.Offer, error) {
 			r, err := h.ask(ctx, newRequest(opOffer, name, c))
 			if r.Offer.Lacks {
@@ -186,33 +168,39 @@ func (h *Host) Kind(name string) provider.Kind {
 			}
 			return append([]provider.Finding{{Name: "ssh", OK: true, Detail: "what follows is on " + h.route.Name}}, r.Findings...)
 		},
-	}
-	if backEnds[name].Clean != nil {
-		kind.Clean = func(ctx context.Context, c provider.Config) ([]string, error) {
+		Clean: func(ctx context.Context, c provider.Config) ([]string, error) {
 			r, err := h.ask(ctx, newRequest(opClean, name, c))
 			return r.Removed, err
-		}
+		},
 	}
-	return kind
 }
 
 // lacks returns a Lacks that asks the host, once for each program, while ctx lasts.
-func (h *Host) lacks(ctx context.Context, req request) func(string) string {
-	var known sync.Map
-	return func(program string) string {
-		if why, ok := known.Load(program); ok {
-			return why.(string)
+// A failure is remembered too, so that a lost host is not awaited once for each task.
+func (h *Host) lacks(ctx context.Context, req request) func(string) (string, error) {
+	var (
+		mu     sync.Mutex
+		known  = map[string]string{}
+		failed error
+	)
+	return func(program string) (string, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if why, ok := known[program]; ok {
+			return why, nil
 		}
-		req := req
-		req.Program = program
-		r, err := h.ask(ctx, req)
-		if err != nil {
-			return fmt.Sprintf("needs %s, and looking for it failed %v", program, err)
+		var r reply
+		if failed == nil {
+			req.Program = program
+			r, failed = h.ask(ctx, req)
+		}
+		if failed != nil {
+			return "", fmt.Errorf("checking for %s: %w", program, failed)
 		}
 		if r.Lacks != "" {
 			r.Lacks = fmt.Sprintf("on %s, %s", h.route.Name, r.Lacks)
 		}
-		known.Store(program, r.Lacks)
-		return r.Lacks
+		known[program] = r.Lacks
+		return r.Lacks, nil
 	}
 }

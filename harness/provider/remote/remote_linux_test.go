@@ -176,11 +176,21 @@ func TestOfferIsTheFarHosts(t *testing.T) {
 	offer, err := h.Kind("sandbox").Offer(t.Context(), c)
 	require.NoError(t, err)
 	assert.Contains(t, offer.Abilities, machine.CanSite)
-	assert.Empty(t, offer.Lacks("socat"))
+	why, err := offer.Lacks("socat")
+	require.NoError(t, err)
+	assert.Empty(t, why)
 	s.cut()
-	assert.Contains(t, offer.Lacks("no-such-program"), "on 127.0.0.1, no-such-program is not installed")
+	why, err = offer.Lacks("no-such-program")
+	require.NoError(t, err)
+	assert.Contains(t, why, "on 127.0.0.1, no-such-program is not installed")
 	_, err = h.Kind("container").Offer(t.Context(), c)
 	assert.ErrorContains(t, err, "no-engine")
+	assert.NotErrorAs(t, err, new(*provider.CheckError))
+
+	h.Close()
+	why, err = offer.Lacks("gimp")
+	assert.Empty(t, why, "without a connection, nothing is known to be absent")
+	assert.ErrorAs(t, err, new(*provider.CheckError))
 }
 
 func TestAttach(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 // The greeting changes whenever what follows does.
 const (
 	farArg   = "__remote"
-	greeting = "bench remote 1"
+	greeting = "bench remote 2"
 )
 
 // The near end speaks at least every pulse. The far end takes it for gone after
@@ -57,13 +57,15 @@ type request struct {
 type reply struct {
 	Progress []byte `json:",omitzero"`
 
-	Err      string               `json:",omitzero"`
-	ID       int64                `json:",omitzero"`
-	Offer    offer                `json:",omitzero"`
-	Lacks    string               `json:",omitzero"`
-	Findings []provider.Finding   `json:",omitzero"`
-	Removed  []string             `json:",omitzero"`
-	About    provider.Description `json:",omitzero"`
+	Err string `json:",omitzero"`
+	// CheckFailed says that Err is a [provider.CheckError].
+	CheckFailed bool                 `json:",omitzero"`
+	ID          int64                `json:",omitzero"`
+	Offer       offer                `json:",omitzero"`
+	Lacks       string               `json:",omitzero"`
+	Findings    []provider.Finding   `json:",omitzero"`
+	Removed     []string             `json:",omitzero"`
+	About       provider.Description `json:",omitzero"`
 }
 
 // offer is an Offer as it travels: this Lacks hides the function, and says whether

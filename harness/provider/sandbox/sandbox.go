@@ -32,7 +32,7 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	if c.Watch && findProgram("x11vnc") == "" {
 		return provider.Offer{}, errors.New(lacks("x11vnc"))
 	}
-	return provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Lacks: lacks, Desktop: true}, nil
+	return provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Lacks: provider.Infallible(lacks), Desktop: true}, nil
 }
 
 // Open returns the Booter of sandboxes.

@@ -34,7 +34,9 @@ func StartAt(t testing.TB, pace machine.Pace, programs ...string) provider.Machi
 	offer, err := sandbox.Kind.Offer(t.Context(), config)
 	require.NoError(t, err)
 	for _, program := range programs {
-		if why := offer.Lacks(program); why != "" {
+		why, err := offer.Lacks(program)
+		require.NoError(t, err)
+		if why != "" {
 			t.Skip(why)
 		}
 	}
