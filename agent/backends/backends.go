@@ -16,9 +16,9 @@ import (
 	"bench/agent/classify/systemone"
 	"bench/agent/internal/chat/anthropic"
 	"bench/agent/internal/chat/openai"
+	"bench/agent/internal/chatwriter"
 	"bench/agent/perceive/tesseract"
 	"bench/agent/writer"
-	"bench/agent/writer/prompt"
 )
 
 // Options are the settings that do not come from the flag's text.
@@ -75,9 +75,9 @@ func Writer(spec string, o Options) (writer.Writer, error) {
 		return nil, fmt.Errorf("--writer %s: %w", s, err)
 	}
 	if s.vendor == "openai" {
-		return prompt.New(openai.New(e)), nil
+		return chatwriter.New(openai.New(e)), nil
 	}
-	return prompt.New(anthropic.New(e)), nil
+	return chatwriter.New(anthropic.New(e)), nil
 }
 
 // OCR returns the loop's OCR settings for the mode "auto" (or ""), "always" or

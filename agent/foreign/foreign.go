@@ -17,10 +17,10 @@ import (
 
 	"bench/agent"
 	"bench/agent/backends"
-	"bench/agent/foreign/internal/anthropic"
+	"bench/agent/foreign/internal/anthropictool"
 	"bench/agent/foreign/internal/computer"
-	"bench/agent/foreign/internal/openai"
-	"bench/agent/foreign/internal/program"
+	"bench/agent/foreign/internal/openaitool"
+	"bench/agent/foreign/internal/stdio"
 	"bench/agent/internal/service"
 	"bench/agent/safety"
 )
@@ -57,7 +57,7 @@ func Open(spec string, o Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program.Agent{Args: args, ActionSpace: o.ActionSpace, ObservationType: o.ObservationType}
+	p := &stdio.Agent{Args: args, ActionSpace: o.ActionSpace, ObservationType: o.ObservationType}
 	switch kind {
 	case "python":
 		a.Agent = p
@@ -66,9 +66,9 @@ func Open(spec string, o Options) (*Agent, error) {
 		a.Agent = p
 		p.Argv, err = a.command(rest)
 	case "anthropic":
-		err = a.vendor(spec, anthropic.New, args, o)
+		err = a.vendor(spec, anthropictool.New, args, o)
 	case "openai":
-		err = a.vendor(spec, openai.New, args, o)
+		err = a.vendor(spec, openaitool.New, args, o)
 	default:
 		err = errUnknown
 	}
@@ -85,7 +85,7 @@ func Open(spec string, o Options) (*Agent, error) {
 // Probe finds what only starting the agent's program can: a failed import, a
 // missing class, a bad argument. It takes about limit at most.
 func (a *Agent) Probe(ctx context.Context, maxSteps int, limit time.Duration) error {
-	if p, ok := a.Agent.(*program.Agent); ok {
+	if p, ok := a.Agent.(*stdio.Agent); ok {
 		if err := p.Probe(ctx, maxSteps, limit); err != nil {
 			return fmt.Errorf("--agent %s does not start: %w", a.Name, err)
 		}
@@ -112,11 +112,11 @@ func (a *Agent) python(spec, interpreter string) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--python: %w; give an interpreter, such as .venv/bin/python", err)
 		}
-		return program.Python(path, source, class), nil
+		return stdio.Python(path, source, class), nil
 	}
 	for _, name := range []string{"python3", "python"} {
 		if path, err := exec.LookPath(name); err == nil {
-			return program.Python(path, source, class), nil
+			return stdio.Python(path, source, class), nil
 		}
 	}
 	return nil, errors.New("there is no python3 on the PATH; install it, or give --python")

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"bench/agent"
-	"bench/agent/internal/menu"
+	"bench/agent/classify"
 	"bench/agent/perceive"
 )
 
@@ -16,9 +16,9 @@ import (
 const scrollNotches = 6
 
 var fixedKeys = map[string][]string{
-	menu.Enter:  {"enter"},
-	menu.Escape: {"esc"},
-	menu.Back:   {"alt", "left"},
+	classify.MoveEnter:  {"enter"},
+	classify.MoveEscape: {"esc"},
+	classify.MoveBack:   {"alt", "left"},
 }
 
 // A move is a decision that was acted on.
@@ -40,7 +40,7 @@ func (e *episode) act(ctx context.Context, d decision) error {
 		m.line += detail(d, a)
 		effect, err = e.desktop.Do(ctx, a)
 	}
-	if effect != agent.None || d.kind == menu.Wait {
+	if effect != agent.None || d.kind == classify.MoveWait {
 		m.action, m.item = a, d.item
 	}
 	line := m.line
@@ -67,7 +67,7 @@ func detail(d decision, a agent.Action) string {
 		return fmt.Sprintf(": %q and Enter", perceive.Clip(a.Text, maxValue))
 	case a.Kind == agent.Type || a.Kind == agent.Select:
 		return fmt.Sprintf(": %q", perceive.Clip(a.Text, maxValue))
-	case d.target == menu.Other:
+	case d.target == classify.OptionOther:
 		return " " + a.Text + strings.Join(a.Keys, "+")
 	}
 	return ""
@@ -82,25 +82,25 @@ func (e *episode) action(ctx context.Context, d *decision) (a agent.Action, err 
 		}
 	}
 	switch d.kind {
-	case menu.Click, menu.DoubleClick, menu.RightClick:
+	case classify.MoveClick, classify.MoveDoubleClick, classify.MoveRightClick:
 		return click(d.kind, *d.item), nil
-	case menu.Reveal:
+	case classify.MoveReveal:
 		return agent.Action{Kind: agent.Reveal, Target: d.item.Ref}, nil
-	case menu.Type:
+	case classify.MoveType:
 		return e.typing(ctx, d.item)
-	case menu.Select:
+	case classify.MoveSelect:
 		return e.selection(ctx, *d.item)
-	case menu.Shortcut:
+	case classify.MoveShortcut:
 		return e.shortcut(ctx, d.target)
-	case menu.Open:
+	case classify.MoveOpen:
 		return e.opening(ctx, d.target)
-	case menu.Switch:
+	case classify.MoveSwitch:
 		return agent.Action{Kind: agent.Activate, Text: e.app(*d)}, nil
-	case menu.ScrollDown:
+	case classify.MoveScrollDown:
 		return scroll(e.view.Screen, scrollNotches), nil
-	case menu.ScrollUp:
+	case classify.MoveScrollUp:
 		return scroll(e.view.Screen, -scrollNotches), nil
-	case menu.Wait:
+	case classify.MoveWait:
 		return agent.Action{Kind: agent.Wait}, nil
 	}
 	return agent.Action{Kind: agent.Key, Keys: fixedKeys[d.kind]}, nil
@@ -112,9 +112,9 @@ func click(kind string, it agent.Item) agent.Action {
 		a.At = new(perceive.Center(it.Box))
 	}
 	switch kind {
-	case menu.DoubleClick:
+	case classify.MoveDoubleClick:
 		a.Count = 2
-	case menu.RightClick:
+	case classify.MoveRightClick:
 		a.Button = agent.Right
 	}
 	return a
@@ -130,7 +130,7 @@ func scroll(s *agent.Screen, notches int) agent.Action {
 
 // uncover clears away what lies over an item, and returns the item as it is then.
 func (e *episode) uncover(ctx context.Context, it agent.Item) (*agent.Item, error) {
-	a := agent.Action{Kind: agent.Key, Keys: fixedKeys[menu.Escape]}
+	a := agent.Action{Kind: agent.Key, Keys: fixedKeys[classify.MoveEscape]}
 	switch closer, popup := e.view.Cover(it); {
 	case closer != "":
 		a = agent.Action{Kind: agent.Click, Target: closer}

@@ -8,7 +8,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 )
 
 // A decision is the classifier's choice for a step.
@@ -39,7 +38,7 @@ func (e *episode) decide(ctx context.Context) (decision, error) {
 			e.journal.Note(agent.Note{Items: e.view.Items})
 			return decision{}, err
 		}
-		if a := reply.Answers[menu.Kind]; len(a.Probabilities) == 0 && a.Reported == nil && !e.warnedOfGate {
+		if a := reply.Answers[classify.QuestionKind]; len(a.Probabilities) == 0 && a.Reported == nil && !e.warnedOfGate {
 			e.warnedOfGate = true
 			e.journal.Warn("the classifier gave no probabilities, so the confidence gate had no effect")
 		}
@@ -58,14 +57,14 @@ func (e *episode) gate(d decision) *agent.Outcome {
 	switch {
 	case e.DryRun:
 		return &agent.Outcome{Stop: agent.DryRun, Detail: fmt.Sprintf("would %s (confidence %.2f)", e.describe(d), d.confidence)}
-	case d.kind == menu.Done:
+	case d.kind == classify.MoveDone:
 		return &agent.Outcome{Stop: agent.Done}
-	case d.kind == menu.None:
+	case d.kind == classify.OptionNone:
 		return &agent.Outcome{Stop: agent.NothingHelps, Detail: "the classifier found no move that helps"}
 	case d.confidence < e.Gate:
 		detail := fmt.Sprintf("%s has a confidence of %.2f, below the gate of %.2f", e.describe(d), d.confidence, e.Gate)
 		return &agent.Outcome{Stop: agent.LowConfidence, Detail: detail}
-	case d.kind == menu.Infeasible:
+	case d.kind == classify.MoveInfeasible:
 		return &agent.Outcome{Stop: agent.Infeasible, Detail: "the classifier judged that the goal cannot be reached"}
 	}
 	return nil
@@ -78,17 +77,17 @@ func readDecision(r classify.Request, reply classify.Reply) decision {
 		return a.Choice, a.Confidence(len(r.Question(id).Options))
 	}
 	var d decision
-	d.kind, d.confidence = answer(menu.Kind)
-	id, ok := menu.Targets[d.kind]
-	if !ok {
+	d.kind, d.confidence = answer(classify.QuestionKind)
+	id := classify.TargetQuestion(d.kind)
+	if id == "" {
 		return d
 	}
 	var confidence float64
 	d.target, confidence = answer(id)
-	if id != menu.Site { // doubt about an address is for the writer to settle
+	if id != classify.QuestionSite { // doubt about an address is for the writer to settle
 		d.confidence = min(d.confidence, confidence)
 	}
-	if i, err := strconv.Atoi(d.target); err == nil && id != menu.App {
+	if i, err := strconv.Atoi(d.target); err == nil && id != classify.QuestionApp {
 		d.item = &r.Items[i]
 	}
 	return d
@@ -99,9 +98,9 @@ func (e *episode) describe(d decision) string {
 	switch {
 	case d.item != nil:
 		return d.kind + " " + e.view.Name(*d.item)
-	case d.kind == menu.Switch:
+	case d.kind == classify.MoveSwitch:
 		return d.kind + " " + strconv.Quote(e.app(d))
-	case d.target == "" || d.target == menu.Other:
+	case d.target == "" || d.target == classify.OptionOther:
 		return d.kind
 	}
 	return d.kind + " " + d.target

@@ -11,7 +11,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/writer"
 )
 
@@ -46,16 +45,16 @@ func (e *episode) selection(ctx context.Context, list agent.Item) (agent.Action,
 			options = append(options, classify.Option{Key: strconv.Itoa(it.Index), Description: it.Text})
 		}
 		if page[len(page)-1].Index < len(items)-1 {
-			options = append(options, classify.Option{Key: menu.More, Description: "None of these: it comes later in the list"})
+			options = append(options, classify.Option{Key: classify.OptionMore, Description: "None of these: it comes later in the list"})
 		} else {
-			options = append(options, classify.Option{Key: menu.None, Description: "None of these suits the goal"})
+			options = append(options, classify.Option{Key: classify.OptionNone, Description: "None of these suits the goal"})
 		}
-		q := choice(menu.Option, "Which option of this list does the goal call for?", options)
-		reply, err := e.ask(ctx, menu.Option, classify.Request{State: state, Questions: []classify.Question{q}, Items: items})
+		q := choice(classify.QuestionOption, "Which option of this list does the goal call for?", options)
+		reply, err := e.ask(ctx, classify.QuestionOption, classify.Request{State: state, Questions: []classify.Question{q}, Items: items})
 		if err != nil {
 			return a, err
 		}
-		if i, err := strconv.Atoi(reply.Answers[menu.Option].Choice); err == nil {
+		if i, err := strconv.Atoi(reply.Answers[classify.QuestionOption].Choice); err == nil {
 			a.Text = items[i].Text
 			return a, nil
 		}
@@ -68,7 +67,7 @@ var chordKey = regexp.MustCompile(`\s*([^+\s]+|\+)\s*\+?`)
 
 func (e *episode) shortcut(ctx context.Context, chord string) (agent.Action, error) {
 	a := agent.Action{Kind: agent.Key}
-	if chord == menu.Other {
+	if chord == classify.OptionOther {
 		reply, err := e.compose(ctx, writer.Keys, e.situation(recentActions))
 		if err != nil {
 			return a, err
@@ -88,7 +87,7 @@ func (e *episode) shortcut(ctx context.Context, chord string) (agent.Action, err
 var schemes = []string{"https", "http", "chrome", "about", "file"}
 
 func (e *episode) opening(ctx context.Context, address string) (agent.Action, error) {
-	if address == menu.Other {
+	if address == classify.OptionOther {
 		reply, err := e.compose(ctx, writer.URL, e.situation(recentActions))
 		if err != nil {
 			return agent.Action{}, err

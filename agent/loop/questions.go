@@ -6,7 +6,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 )
 
 // kinds are the moves, each with the action that a Desktop must be capable of.
@@ -16,24 +15,24 @@ var kinds = []struct {
 	needs       agent.Kind
 	description string
 }{
-	{menu.Click, agent.Click, "Click an item that is in sight: a button, link, tab, checkbox or menu entry."},
-	{menu.Type, agent.Type, "Type text into a field. The field need not be clicked first."},
-	{menu.Select, agent.Select, "Choose an option of a drop-down list. The list need not be opened first."},
-	{menu.Reveal, agent.Reveal, "Bring into view an item that is listed as off screen."},
-	{menu.DoubleClick, agent.Click, "Double-click an item, to open a file or edit a cell."},
-	{menu.RightClick, agent.Click, "Right-click an item, for its context menu."},
-	{menu.Enter, agent.Key, "Press Enter, to submit or confirm what was typed."},
-	{menu.Escape, agent.Key, "Press Escape, to dismiss a menu or dialog."},
-	{menu.Shortcut, agent.Key, "Press some other key or keyboard shortcut."},
-	{menu.Open, agent.Open, "Go to a web address in the browser. Prefer this to typing in the address bar."},
-	{menu.Back, agent.Key, "Go back to the previous page."},
-	{menu.Switch, agent.Activate, "Bring another application or tab to the front."},
-	{menu.ScrollDown, agent.Scroll, "Scroll down, to look for something that is not listed at all."},
-	{menu.ScrollUp, agent.Scroll, "Scroll up, to look for something that is not listed at all."},
-	{menu.Wait, agent.Wait, "Wait, because something is still loading or running."},
-	{menu.Done, "", "Stop: every part of the goal has been achieved."},
-	{menu.Infeasible, "", "Give up: the goal asks for something that does not exist or cannot be done."},
-	{menu.None, "", "Stop: the goal may be possible, but none of these moves helps."},
+	{classify.MoveClick, agent.Click, "Click an item that is in sight: a button, link, tab, checkbox or menu entry."},
+	{classify.MoveType, agent.Type, "Type text into a field. The field need not be clicked first."},
+	{classify.MoveSelect, agent.Select, "Choose an option of a drop-down list. The list need not be opened first."},
+	{classify.MoveReveal, agent.Reveal, "Bring into view an item that is listed as off screen."},
+	{classify.MoveDoubleClick, agent.Click, "Double-click an item, to open a file or edit a cell."},
+	{classify.MoveRightClick, agent.Click, "Right-click an item, for its context menu."},
+	{classify.MoveEnter, agent.Key, "Press Enter, to submit or confirm what was typed."},
+	{classify.MoveEscape, agent.Key, "Press Escape, to dismiss a menu or dialog."},
+	{classify.MoveShortcut, agent.Key, "Press some other key or keyboard shortcut."},
+	{classify.MoveOpen, agent.Open, "Go to a web address in the browser. Prefer this to typing in the address bar."},
+	{classify.MoveBack, agent.Key, "Go back to the previous page."},
+	{classify.MoveSwitch, agent.Activate, "Bring another application or tab to the front."},
+	{classify.MoveScrollDown, agent.Scroll, "Scroll down, to look for something that is not listed at all."},
+	{classify.MoveScrollUp, agent.Scroll, "Scroll up, to look for something that is not listed at all."},
+	{classify.MoveWait, agent.Wait, "Wait, because something is still loading or running."},
+	{classify.MoveDone, "", "Stop: every part of the goal has been achieved."},
+	{classify.MoveInfeasible, "", "Give up: the goal asks for something that does not exist or cannot be done."},
+	{classify.OptionNone, "", "Stop: the goal may be possible, but none of these moves helps."},
 }
 
 var chords = []classify.Option{
@@ -62,12 +61,12 @@ const kindInstructions = "Which move brings the goal closest? Read the history, 
 // are possible now, and for each kind the question of what to make it on.
 func (e *episode) questions() []classify.Question {
 	targets := e.targetQuestions()
-	all := []classify.Question{choice(menu.Kind, kindInstructions, nil)}
+	all := []classify.Question{choice(classify.QuestionKind, kindInstructions, nil)}
 	for _, k := range kinds {
-		if k.needs != "" && !e.can(k.needs) || k.key == menu.Back && e.view.Screen.URL == "" {
+		if k.needs != "" && !e.can(k.needs) || k.key == classify.MoveBack && e.view.Screen.URL == "" {
 			continue
 		}
-		if id, ok := menu.Targets[k.key]; ok {
+		if id := classify.TargetQuestion(k.key); id != "" {
 			hasID := func(q classify.Question) bool { return q.ID == id }
 			q := targets[slices.IndexFunc(targets, hasID)]
 			if len(q.Options) == 0 {
@@ -91,16 +90,16 @@ func (e *episode) targetQuestions() []classify.Question {
 	}
 	inSight := func(it agent.Item) bool { return it.State&agent.Offscreen == 0 }
 	return []classify.Question{
-		choice(menu.Item, "If the next move is a click, on which item? Prefer a control to plain text, and avoid what was already tried.",
+		choice(classify.QuestionItem, "If the next move is a click, on which item? Prefer a control to plain text, and avoid what was already tried.",
 			e.itemOptions(inSight)),
-		choice(menu.Offscreen, "If the next move is to bring an off-screen item into view, which one?",
+		choice(classify.QuestionOffscreen, "If the next move is to bring an off-screen item into view, which one?",
 			e.itemOptions(func(it agent.Item) bool { return !inSight(it) })),
-		choice(menu.Field, "If the next move is to type, where? What a named field holds is replaced.", e.fieldOptions()),
-		choice(menu.List, "If the next move is to choose from a drop-down list, which list?",
+		choice(classify.QuestionField, "If the next move is to type, where? What a named field holds is replaced.", e.fieldOptions()),
+		choice(classify.QuestionList, "If the next move is to choose from a drop-down list, which list?",
 			e.itemOptions(func(it agent.Item) bool { return inSight(it) && it.State&agent.HasOptions != 0 })),
-		choice(menu.Chord, "If the next move is a keyboard shortcut, which one?", e.orOther(chords, "Some other key or shortcut")),
-		choice(menu.Site, "If the next move is to go to a web address, which one?", e.orOther(e.knownSites(), "Some other address")),
-		choice(menu.App, "If the next move is to switch, to which application or tab?", apps),
+		choice(classify.QuestionChord, "If the next move is a keyboard shortcut, which one?", e.orOther(chords, "Some other key or shortcut")),
+		choice(classify.QuestionSite, "If the next move is to go to a web address, which one?", e.orOther(e.knownSites(), "Some other address")),
+		choice(classify.QuestionApp, "If the next move is to switch, to which application or tab?", apps),
 	}
 }
 
@@ -125,7 +124,7 @@ func (e *episode) orOther(options []classify.Option, description string) []class
 	if e.Writer == nil {
 		return options
 	}
-	return append(slices.Clip(options), classify.Option{Key: menu.Other, Description: description})
+	return append(slices.Clip(options), classify.Option{Key: classify.OptionOther, Description: description})
 }
 
 func (e *episode) fieldOptions() []classify.Option {
@@ -136,7 +135,7 @@ func (e *episode) fieldOptions() []classify.Option {
 		return it.State&agent.Offscreen == 0 && takesText(&agent.Node{Role: it.Role, State: it.State})
 	})
 	if hasCaret(e.view.Screen) {
-		options = append(options, classify.Option{Key: menu.Caret, Description: "At the text cursor or in the current cell, adding to what is there"})
+		options = append(options, classify.Option{Key: classify.OptionCaret, Description: "At the text cursor or in the current cell, adding to what is there"})
 	}
 	return options
 }

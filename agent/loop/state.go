@@ -5,7 +5,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/perceive"
 )
 
@@ -20,14 +19,14 @@ const (
 func (e *episode) situation(actions int) classify.Object {
 	s := e.view.Screen
 	var o classify.Object
-	o.Add(menu.Goal, e.goal.Text)
-	addSet(&o, menu.Focus, e.reviews.focus)
+	o.Add(classify.StateGoal, e.goal.Text)
+	addSet(&o, classify.StateFocus, e.reviews.focus)
 	addList(&o, "user_replies", e.replies)
 	o.Add("now", e.Now().Format("Monday 2006-01-02 15:04 MST"))
-	addSet(&o, menu.Front, s.App)
-	addSet(&o, menu.Window, s.Window)
+	addSet(&o, classify.StateApp, s.App)
+	addSet(&o, classify.StateWindow, s.Window)
 	addSet(&o, "url", perceive.Clip(s.URL, maxURL))
-	addList(&o, menu.History, e.history[max(0, len(e.history)-actions):])
+	addList(&o, classify.StateHistory, e.history[max(0, len(e.history)-actions):])
 	return o
 }
 
@@ -35,9 +34,9 @@ func (e *episode) situation(actions int) classify.Object {
 func (e *episode) state() classify.Object {
 	v := e.view
 	o := e.situation(recentActions)
-	addList(&o, menu.Tried, e.watch.triedOn(v))
-	addSet(&o, menu.Refused, e.refused)
-	addSet(&o, menu.Loading, v.Loading)
+	addList(&o, classify.StateTried, e.watch.triedOn(v))
+	addSet(&o, classify.StateRefused, e.refused)
+	addSet(&o, classify.StateLoading, v.Loading)
 	addList(&o, "notices", v.Screen.Notices)
 	if n := v.Screen.Focused(); n != nil && takesText(n) {
 		o.Add("focused_field", describeField(n))
@@ -46,9 +45,9 @@ func (e *episode) state() classify.Object {
 	for i, text := range items {
 		items[i] = fmt.Sprintf("%d: %s", i, text)
 	}
-	o.Add(menu.Items, items)
-	addSet(&o, menu.Above, v.Above)
-	addSet(&o, menu.Below, v.Below)
+	o.Add(classify.StateItems, items)
+	addSet(&o, classify.StateAbove, v.Above)
+	addSet(&o, classify.StateBelow, v.Below)
 	return o
 }
 
@@ -66,7 +65,7 @@ func describeField(n *agent.Node) classify.Object {
 	o.Add("label", perceive.Clip(perceive.Squeeze(n.Name), maxValue))
 	addSet(&o, "placeholder", n.Placeholder)
 	addSet(&o, "takes", n.Purpose)
-	addSet(&o, menu.Multiline, n.Is(agent.Multiline))
+	addSet(&o, classify.StateMultiline, n.Is(agent.Multiline))
 	addSet(&o, "password", n.Is(agent.Password))
 	if !n.Is(agent.Password) {
 		o.Add("value", perceive.Clip(n.Value, maxValue))

@@ -9,7 +9,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/perceive"
 	"bench/agent/writer"
 )
@@ -45,12 +44,12 @@ func fieldNode(v *perceive.View, field *agent.Item) *agent.Node {
 func (e *episode) fieldPacket(field *agent.Item) classify.Object {
 	packet := e.situation(recentActions)
 	if node := fieldNode(e.view, field); node != nil {
-		packet.Add(menu.Into, describeField(node))
+		packet.Add(classify.StateField, describeField(node))
 	}
 	if field != nil {
 		addList(&packet, "text_near_the_field", field.Row)
 	}
-	packet.Add(menu.Replaces, field != nil)
+	packet.Add(classify.StateReplaces, field != nil)
 	addList(&packet, "screen", describeItems(e.view, maxTexts))
 	return packet
 }
@@ -63,17 +62,17 @@ func (e *episode) pickText(ctx context.Context, field *agent.Item) (text string,
 	for i, t := range texts {
 		options = append(options, classify.Option{Key: strconv.Itoa(i), Description: fmt.Sprintf("%s: %q", t.name, perceive.Clip(t.text, maxValue))})
 	}
-	options = append(options, classify.Option{Key: menu.None, Description: "The field needs something else, which nobody gave"})
-	reply, err := e.ask(ctx, menu.Text, classify.Request{State: e.fieldPacket(field), Questions: []classify.Question{
-		choice(menu.Text, "Which text belongs in this field?", options),
-		{ID: menu.Submit, Type: classify.Noul, Instructions: "Should Enter be pressed after typing? Yes if this one text " +
+	options = append(options, classify.Option{Key: classify.OptionNone, Description: "The field needs something else, which nobody gave"})
+	reply, err := e.ask(ctx, classify.QuestionText, classify.Request{State: e.fieldPacket(field), Questions: []classify.Question{
+		choice(classify.QuestionText, "Which text belongs in this field?", options),
+		{ID: classify.QuestionSubmit, Type: classify.Noul, Instructions: "Should Enter be pressed after typing? Yes if this one text " +
 			"completes a search, a save or a renaming. No in the middle of a form."},
 	}})
 	if err != nil {
 		return "", false, err
 	}
 	node := fieldNode(e.view, field)
-	i, err := strconv.Atoi(reply.Answers[menu.Text].Choice)
+	i, err := strconv.Atoi(reply.Answers[classify.QuestionText].Choice)
 	if err != nil {
 		place := "at the text cursor"
 		if field != nil {
@@ -82,7 +81,7 @@ func (e *episode) pickText(ctx context.Context, field *agent.Item) (text string,
 		return "", false, e.lack(ctx, "What should be typed "+place+"?")
 	}
 	inTextArea := field != nil && node.Is(agent.Multiline)
-	return texts[i].text, *reply.Answers[menu.Submit].Noul >= 0.5 && !inTextArea, nil
+	return texts[i].text, *reply.Answers[classify.QuestionSubmit].Noul >= 0.5 && !inTextArea, nil
 }
 
 // readBack checks a move that typed, on the screen that the next step needs
@@ -104,19 +103,19 @@ func (e *episode) readBack(ctx context.Context, m *move) (string, error) {
 		return "", nil
 	}
 	var state classify.Object
-	state.Add(menu.Goal, e.goal.Text)
-	addSet(&state, menu.Focus, e.reviews.focus)
-	state.Add(menu.Into, describeField(now))
-	state.Add(menu.Sent, perceive.Clip(typed, maxValue))
-	state.Add(menu.Holds, holds(now, typed))
+	state.Add(classify.StateGoal, e.goal.Text)
+	addSet(&state, classify.StateFocus, e.reviews.focus)
+	state.Add(classify.StateField, describeField(now))
+	state.Add(classify.StateTyped, perceive.Clip(typed, maxValue))
+	state.Add(classify.StateHolds, holds(now, typed))
 	reply, err := e.ask(ctx, "check", classify.Request{State: state, Questions: []classify.Question{{
-		ID: menu.Typed, Type: classify.Noul,
+		ID: classify.QuestionTyped, Type: classify.Noul,
 		Instructions: "Does the field now hold the text that was typed, perhaps reformatted, and does that text suit the field and the goal?",
 	}}})
 	switch {
 	case err != nil:
 		return "", err
-	case *reply.Answers[menu.Typed].Noul >= 0.5:
+	case *reply.Answers[classify.QuestionTyped].Noul >= 0.5:
 		return fmt.Sprintf("the field holds %q", perceive.Clip(now.Value, maxValue)), nil
 	case m.item == nil || now.Value != typed:
 		return fmt.Sprintf("the typing failed: the field holds %q", perceive.Clip(now.Value, maxValue)), nil

@@ -11,7 +11,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 )
 
 // New returns the classifier. It keeps no state, and is certain of each pick: word
@@ -26,7 +25,7 @@ func (classifier) Ask(_ context.Context, r classify.Request) (classify.Reply, er
 	scores := map[string]float64{}
 	for _, q := range r.Questions {
 		switch {
-		case q.ID == menu.Typed && classify.Get[bool](r.State, menu.Holds), q.ID == menu.Submit && s.field["search"]:
+		case q.ID == classify.QuestionTyped && classify.Get[bool](r.State, classify.StateHolds), q.ID == classify.QuestionSubmit && s.field["search"]:
 			reply.Answers[q.ID] = classify.Yes(1)
 		case q.Type == classify.Noul:
 			reply.Answers[q.ID] = classify.Yes(0)
@@ -36,7 +35,7 @@ func (classifier) Ask(_ context.Context, r classify.Request) (classify.Reply, er
 			reply.Answers[q.ID] = classify.Pick(key)
 		}
 	}
-	if q := r.Question(menu.Kind); q != nil {
+	if q := r.Question(classify.QuestionKind); q != nil {
 		reply.Answers[q.ID] = classify.Pick(s.kind(q, scores))
 	}
 	return reply, nil
@@ -51,7 +50,7 @@ type situation struct {
 }
 
 func read(state classify.Object) situation {
-	field := classify.Get[map[string]any](state, menu.Into)
+	field := classify.Get[map[string]any](state, classify.StateField)
 	var about []string
 	for _, key := range []string{"label", "placeholder", "takes"} {
 		if text, ok := field[key].(string); ok {
@@ -59,12 +58,12 @@ func read(state classify.Object) situation {
 		}
 	}
 	s := situation{
-		goal:  wordsOf(classify.Get[string](state, menu.Goal) + " " + classify.Get[string](state, menu.Focus)),
+		goal:  wordsOf(classify.Get[string](state, classify.StateGoal) + " " + classify.Get[string](state, classify.StateFocus)),
 		field: wordsOf(strings.Join(about, " ")),
-		items: classify.Get[[]string](state, menu.Items),
+		items: classify.Get[[]string](state, classify.StateItems),
 	}
-	for _, line := range slices.Concat(classify.Get[[]string](state, menu.History), classify.Get[[]string](state, menu.Tried)) {
-		if line, _, _ = strings.Cut(line, " → "); !strings.HasPrefix(line, menu.Reveal) {
+	for _, line := range slices.Concat(classify.Get[[]string](state, classify.StateHistory), classify.Get[[]string](state, classify.StateTried)) {
+		if line, _, _ = strings.Cut(line, " → "); !strings.HasPrefix(line, classify.MoveReveal) {
 			s.history = append(s.history, line)
 		}
 	}
@@ -74,17 +73,17 @@ func read(state classify.Object) situation {
 
 // kind prefers to fill in a form before clicking, and stops once nothing new matches.
 func (s situation) kind(q *classify.Question, scores map[string]float64) string {
-	for _, kind := range []string{menu.Open, menu.Type, menu.Select} {
-		if q.Offers(kind) && scores[menu.Targets[kind]] > 0 {
+	for _, kind := range []string{classify.MoveOpen, classify.MoveType, classify.MoveSelect} {
+		if q.Offers(kind) && scores[classify.TargetQuestion(kind)] > 0 {
 			return kind
 		}
 	}
-	best, top := menu.None, 0.0
+	best, top := classify.OptionNone, 0.0
 	if len(s.history) > 0 {
-		best = menu.Done
+		best = classify.MoveDone
 	}
-	for _, kind := range []string{menu.Click, menu.Reveal, menu.Switch} {
-		if score := scores[menu.Targets[kind]]; q.Offers(kind) && score > top {
+	for _, kind := range []string{classify.MoveClick, classify.MoveReveal, classify.MoveSwitch} {
+		if score := scores[classify.TargetQuestion(kind)]; q.Offers(kind) && score > top {
 			best, top = kind, score
 		}
 	}
@@ -97,8 +96,8 @@ func (s situation) kind(q *classify.Question, scores map[string]float64) string 
 // best returns the option of q with the highest score; of equals, the first.
 func (s situation) best(q classify.Question) (key string, top float64) {
 	key = q.Options[0].Key
-	if q.Offers(menu.More) {
-		key = menu.More
+	if q.Offers(classify.OptionMore) {
+		key = classify.OptionMore
 	}
 	for _, o := range q.Options {
 		if score := s.score(q.ID, o); score > top {
@@ -117,13 +116,13 @@ func (s situation) score(id string, o classify.Option) float64 {
 	switch {
 	case err != nil && o.Description != "": // an option that stands for nothing on the screen
 		return 0
-	case id == menu.Text: // a text that suits the field, else one not yet typed
+	case id == classify.QuestionText: // a text that suits the field, else one not yet typed
 		score := 2 * s.field.match(wordsOf(name), nil)
 		if _, text, _ := strings.Cut(name, ": "); !s.made(text) {
 			score += 0.1
 		}
 		return score
-	case id == menu.Option || id == menu.App || id == menu.Site:
+	case id == classify.QuestionOption || id == classify.QuestionApp || id == classify.QuestionSite:
 		if s.made(name) {
 			return 0
 		}
@@ -142,9 +141,9 @@ func (s situation) scoreItem(id, name, line string) float64 {
 	facts = facts[:max(0, strings.LastIndex(facts, ";"))] // less its place on the screen
 	score := s.goal.match(wordsOf(label), s.spent)
 	switch {
-	case id == menu.Item && role == string(agent.RoleField): // typing needs no click
+	case id == classify.QuestionItem && role == string(agent.RoleField): // typing needs no click
 		return 0
-	case score == 0 && id == menu.Item && role == string(agent.RoleButton) && wordsOf(label).match(confirming, nil) > 0 && s.filledIn():
+	case score == 0 && id == classify.QuestionItem && role == string(agent.RoleButton) && wordsOf(label).match(confirming, nil) > 0 && s.filledIn():
 		return 0.05
 	case score == 0:
 		return 0
@@ -160,7 +159,7 @@ var confirming = wordsOf("ok save submit send confirm apply done continue search
 // filledIn reports whether an earlier move entered something that may need confirming.
 func (s situation) filledIn() bool {
 	return slices.ContainsFunc(s.history, func(line string) bool {
-		return strings.HasPrefix(line, menu.Type) || strings.HasPrefix(line, menu.Select) ||
+		return strings.HasPrefix(line, classify.MoveType) || strings.HasPrefix(line, classify.MoveSelect) ||
 			strings.Contains(line, " checkbox ") || strings.Contains(line, " radio ")
 	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/results"
 )
 
@@ -32,7 +31,7 @@ func Decisions(steps []results.Step) ([]Decision, error) {
 			if err := errors.Join(json.Unmarshal(call.Request, &d.Request), json.Unmarshal(call.Reply, &d.Reply)); err != nil {
 				return nil, fmt.Errorf("step %d: %w", step.N, err)
 			}
-			if d.Request.Question(menu.Kind) == nil || d.Reply.Check(d.Request) != nil {
+			if d.Request.Question(classify.QuestionKind) == nil || d.Reply.Check(d.Request) != nil {
 				continue
 			}
 			for _, it := range step.Items {
@@ -49,10 +48,10 @@ func Decisions(steps []results.Step) ([]Decision, error) {
 
 // deciding lists the questions whose answers in reply make up the move.
 func (d Decision) deciding(reply classify.Reply) []string {
-	if target, ok := menu.Targets[reply.Answers[menu.Kind].Choice]; ok && d.Request.Question(target) != nil {
-		return []string{menu.Kind, target}
+	if target := classify.TargetQuestion(reply.Answers[classify.QuestionKind].Choice); d.Request.Question(target) != nil {
+		return []string{classify.QuestionKind, target}
 	}
-	return []string{menu.Kind}
+	return []string{classify.QuestionKind}
 }
 
 // Move words the move that a checked reply to the question makes, so that two
@@ -69,7 +68,7 @@ func (d Decision) Move(reply classify.Reply) (move string, confidence float64) {
 		} else {
 			move += a.Choice
 		}
-		if id != menu.Site {
+		if id != classify.QuestionSite {
 			confidence = min(confidence, a.Confidence(len(q.Options)))
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/writer"
 	"bench/results"
 )
@@ -52,7 +51,7 @@ func (t *Tape) Ask(_ context.Context, r classify.Request) (classify.Reply, error
 	reply := classify.Reply{Model: model, Answers: map[string]classify.Answer{}}
 	var was classify.Request
 	var said classify.Reply
-	if r.Question(menu.Kind) == nil {
+	if r.Question(classify.QuestionKind) == nil {
 		t.followUp(r, &was, &said)
 	} else if d, err := t.decide(r); err != nil {
 		return reply, err
@@ -65,8 +64,8 @@ func (t *Tape) Ask(_ context.Context, r classify.Request) (classify.Reply, error
 		case ok:
 		case q.Type == classify.Noul:
 			answer = classify.Yes(1)
-		case q.Offers(menu.None):
-			answer = classify.Pick(menu.None)
+		case q.Offers(classify.OptionNone):
+			answer = classify.Pick(classify.OptionNone)
 		default: // the loop does not read this answer
 			answer = classify.Answer{Type: q.Type, Choice: q.Options[0].Key, Reported: new(0.0)}
 		}

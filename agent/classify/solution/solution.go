@@ -12,7 +12,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/perceive"
 	"bench/agent/writer"
 	"bench/tasks"
@@ -79,17 +78,17 @@ type picks map[string]string
 func (s *Solution) Ask(_ context.Context, r classify.Request) (classify.Reply, error) {
 	var chosen picks
 	switch {
-	case r.Question(menu.Kind) != nil:
+	case r.Question(classify.QuestionKind) != nil:
 		var err error
 		if chosen, err = s.decide(r); errors.Is(err, classify.ErrNotYet) {
 			return classify.Reply{}, err
 		} else if err != nil {
 			s.fail(err)
-			chosen = picks{menu.Kind: menu.None}
+			chosen = picks{classify.QuestionKind: classify.OptionNone}
 		}
 		s.try.since, s.try.looks = time.Time{}, 0
-	case r.Question(menu.Option) != nil:
-		chosen = picks{menu.Option: s.option(r)}
+	case r.Question(classify.QuestionOption) != nil:
+		chosen = picks{classify.QuestionOption: s.option(r)}
 	}
 	reply := classify.Reply{Model: model, Answers: map[string]classify.Answer{}, Usage: free()}
 	for _, q := range r.Questions {
@@ -114,7 +113,7 @@ func (s *Solution) decide(r classify.Request) (picks, error) {
 	}
 	if s.made {
 		s.made, s.slowest = false, max(s.slowest, time.Since(s.decided))
-		if why := classify.Get[string](r.State, menu.Refused); why == "" {
+		if why := classify.Get[string](r.State, classify.StateRefused); why == "" {
 			s.at, s.try = s.at+1, attempt{}
 		} else if s.try.refusals++; s.try.refusals < maxRefusals {
 			return nil, classify.ErrNotYet
@@ -126,14 +125,14 @@ func (s *Solution) decide(r classify.Request) (picks, error) {
 		s.at, s.try = s.at+1, attempt{}
 	}
 	if s.at == len(s.moves) {
-		return picks{menu.Kind: menu.Done}, nil
+		return picks{classify.QuestionKind: classify.MoveDone}, nil
 	}
 	if s.try.looks++; s.try.since.IsZero() {
 		s.try.since = time.Now()
 	}
 	chosen, err := s.choose(r, s.moves[s.at])
-	if err == nil && !r.Question(menu.Kind).Offers(chosen[menu.Kind]) {
-		err = fmt.Errorf("the move %q is not possible on this screen", chosen[menu.Kind])
+	if err == nil && !r.Question(classify.QuestionKind).Offers(chosen[classify.QuestionKind]) {
+		err = fmt.Errorf("the move %q is not possible on this screen", chosen[classify.QuestionKind])
 	}
 	if err != nil {
 		if !s.waited(1) {
@@ -141,14 +140,14 @@ func (s *Solution) decide(r classify.Request) (picks, error) {
 		}
 		return nil, err
 	}
-	s.made, s.decided = chosen[menu.Kind] != menu.Reveal, time.Now()
+	s.made, s.decided = chosen[classify.QuestionKind] != classify.MoveReveal, time.Now()
 	return chosen, nil
 }
 
 // inFront reports whether a switch is needless. One computer follows a new tab by
 // itself and another does not, and a solution has to serve both.
 func inFront(r classify.Request, name string) bool {
-	front := classify.Get[string](r.State, menu.Front) + " " + classify.Get[string](r.State, menu.Window)
+	front := classify.Get[string](r.State, classify.StateApp) + " " + classify.Get[string](r.State, classify.StateWindow)
 	return name != "" && strings.Contains(perceive.Fold(front), perceive.Fold(name))
 }
 
@@ -162,33 +161,33 @@ func (s *Solution) waited(share int) bool {
 func (s *Solution) choose(r classify.Request, m tasks.Move) (picks, error) {
 	switch {
 	case m.Click != nil:
-		return s.aim(r, menu.Click, *m.Click)
+		return s.aim(r, classify.MoveClick, *m.Click)
 	case m.DoubleClick != nil:
-		return s.aim(r, menu.DoubleClick, *m.DoubleClick)
+		return s.aim(r, classify.MoveDoubleClick, *m.DoubleClick)
 	case m.RightClick != nil:
-		return s.aim(r, menu.RightClick, *m.RightClick)
+		return s.aim(r, classify.MoveRightClick, *m.RightClick)
 	case m.Type != nil && m.Into != nil:
-		return s.aim(r, menu.Type, *m.Into)
+		return s.aim(r, classify.MoveType, *m.Into)
 	case m.Type != nil:
-		if !r.Question(menu.Field).Offers(menu.Caret) {
+		if !r.Question(classify.QuestionField).Offers(classify.OptionCaret) {
 			return nil, errors.New(`nothing that takes text has the keyboard: add "into"`)
 		}
-		return picks{menu.Kind: menu.Type, menu.Field: menu.Caret}, nil
+		return picks{classify.QuestionKind: classify.MoveType, classify.QuestionField: classify.OptionCaret}, nil
 	case m.Select != nil && m.Into != nil:
-		return s.aim(r, menu.Select, *m.Into)
+		return s.aim(r, classify.MoveSelect, *m.Into)
 	case m.Key != "":
-		return picks{menu.Kind: menu.Shortcut, menu.Chord: menu.Other}, nil
+		return picks{classify.QuestionKind: classify.MoveShortcut, classify.QuestionChord: classify.OptionOther}, nil
 	case m.Open != "":
-		return picks{menu.Kind: menu.Open, menu.Site: menu.Other}, nil
+		return picks{classify.QuestionKind: classify.MoveOpen, classify.QuestionSite: classify.OptionOther}, nil
 	case m.Scroll == "up":
-		return picks{menu.Kind: menu.ScrollUp}, nil
+		return picks{classify.QuestionKind: classify.MoveScrollUp}, nil
 	case m.Scroll == "down":
-		return picks{menu.Kind: menu.ScrollDown}, nil
+		return picks{classify.QuestionKind: classify.MoveScrollDown}, nil
 	case m.Switch != "":
-		key, err := named(r.Question(menu.App), m.Switch)
-		return picks{menu.Kind: menu.Switch, menu.App: key}, err
+		key, err := named(r.Question(classify.QuestionApp), m.Switch)
+		return picks{classify.QuestionKind: classify.MoveSwitch, classify.QuestionApp: key}, err
 	case m.Fail:
-		return picks{menu.Kind: menu.Infeasible}, nil
+		return picks{classify.QuestionKind: classify.MoveInfeasible}, nil
 	}
 	return nil, errors.New("it is not a complete move")
 }
@@ -196,18 +195,18 @@ func (s *Solution) choose(r classify.Request, m tasks.Move) (picks, error) {
 // option answers which option of the chosen list is meant.
 func (s *Solution) option(r classify.Request) string {
 	if s.at == len(s.moves) || s.moves[s.at].Select == nil {
-		return menu.None
+		return classify.OptionNone
 	}
 	it, err := only(r.Items, tasks.Target{Name: *s.moves[s.at].Select})
-	switch q := r.Question(menu.Option); {
+	switch q := r.Question(classify.QuestionOption); {
 	case err == nil && q.Offers(key(it)):
 		return key(it)
-	case q.Offers(menu.More):
-		return menu.More
+	case q.Offers(classify.OptionMore):
+		return classify.OptionMore
 	case s.try.refusals == maxRefusals-1: // until then, the options may still be loading
 		s.fail(err)
 	}
-	return menu.None
+	return classify.OptionNone
 }
 
 // Write implements [writer.Writer].

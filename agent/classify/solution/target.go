@@ -12,7 +12,6 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
-	"bench/agent/internal/menu"
 	"bench/agent/perceive"
 	"bench/tasks"
 )
@@ -27,15 +26,15 @@ func key(it agent.Item) string { return strconv.Itoa(it.Index) }
 // aim returns the answers that apply a kind of move to a target, or that bring
 // the target into view.
 func (s *Solution) aim(r classify.Request, kind string, t tasks.Target) (picks, error) {
-	id := menu.Targets[kind]
-	q, hidden := r.Question(id), r.Question(menu.Offscreen)
+	id := classify.TargetQuestion(kind)
+	q, hidden := r.Question(id), r.Question(classify.QuestionOffscreen)
 	// Disabled items stay in, so that the target is waited for and not mistaken for another.
 	candidates := filter(r.Items, func(it agent.Item) bool {
-		fits := id == menu.Item || it.Role == agent.RoleField || it.State&(agent.Editable|agent.HasOptions) != 0
+		fits := id == classify.QuestionItem || it.Role == agent.RoleField || it.State&(agent.Editable|agent.HasOptions) != 0
 		return q.Offers(key(it)) || fits && it.State&(agent.Offscreen|agent.Disabled) != 0
 	})
 	it, err := only(candidates, t)
-	loading := classify.Get[bool](r.State, menu.Loading)
+	loading := classify.Get[bool](r.State, classify.StateLoading)
 	if errors.Is(err, errNoMatch) {
 		if edge, ok := s.edge(r); ok && !loading {
 			it, err = edge, nil
@@ -51,25 +50,25 @@ func (s *Solution) aim(r classify.Request, kind string, t tasks.Target) (picks, 
 	case doubtful && !s.waited(doubtShare):
 		return nil, classify.ErrNotYet
 	case q.Offers(key(it)):
-		return picks{menu.Kind: kind, id: key(it)}, nil
+		return picks{classify.QuestionKind: kind, id: key(it)}, nil
 	case !hidden.Offers(key(it)):
 		return nil, fmt.Errorf("%s is not offered: it is disabled or out of reach", list([]agent.Item{it}))
 	case s.try.reveals == maxReveals:
 		return nil, fmt.Errorf("it is still off the screen after %d tries to bring it into view", maxReveals)
 	}
 	s.try.reveals++
-	return picks{menu.Kind: menu.Reveal, menu.Offscreen: key(it)}, nil
+	return picks{classify.QuestionKind: classify.MoveReveal, classify.QuestionOffscreen: key(it)}, nil
 }
 
 // edge returns the farthest off-screen item in a direction where more are
 // unlisted, so that a long page is searched to its end and then to its start.
 func (s *Solution) edge(r classify.Request) (agent.Item, bool) {
-	hidden := filter(r.Items, func(it agent.Item) bool { return r.Question(menu.Offscreen).Offers(key(it)) })
+	hidden := filter(r.Items, func(it agent.Item) bool { return r.Question(classify.QuestionOffscreen).Offers(key(it)) })
 	switch {
 	case len(hidden) == 0 || s.try.reveals == maxReveals:
-	case !s.try.sawBottom && classify.Get[int](r.State, menu.Below) > 0:
+	case !s.try.sawBottom && classify.Get[int](r.State, classify.StateBelow) > 0:
 		return hidden[len(hidden)-1], true
-	case classify.Get[int](r.State, menu.Above) > 0:
+	case classify.Get[int](r.State, classify.StateAbove) > 0:
 		s.try.sawBottom = true
 		return hidden[0], true
 	}

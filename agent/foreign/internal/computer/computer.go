@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"bench/agent"
-	"bench/agent/foreign/internal/play"
+	"bench/agent/foreign/internal/drive"
 	"bench/agent/perceive"
 	"bench/agent/safety"
 )
@@ -37,10 +37,10 @@ type Agent struct {
 
 type episode struct {
 	*Agent
-	goal    agent.Goal
-	journal agent.Journal
-	hands   play.Hands
-	view    view
+	goal     agent.Goal
+	journal  agent.Journal
+	executor drive.Executor
+	view     view
 
 	conversation    Conversation // nil where a new one is due
 	results         []Result     // of the last reply's calls
@@ -50,7 +50,7 @@ type episode struct {
 
 // Run implements [agent.Agent].
 func (a *Agent) Run(ctx context.Context, goal agent.Goal, d agent.Desktop, j agent.Journal) (agent.Outcome, error) {
-	e := &episode{Agent: a, goal: goal, journal: j, hands: play.Hands{Desktop: d}}
+	e := &episode{Agent: a, goal: goal, journal: j, executor: drive.Executor{Desktop: d}}
 	for {
 		if outcome, err := e.step(ctx); err != nil || outcome.Stop != "" {
 			return outcome, err
@@ -75,7 +75,7 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 	for _, c := range r.Calls {
 		asks = append(asks, c.Wording)
 	}
-	summary := play.Summary(asks)
+	summary := drive.Summary(asks)
 	e.journal.Note(agent.Note{Summary: summary, Thought: strings.TrimSpace(r.Thinking + "\n" + r.Text)})
 	call := agent.Call{Purpose: "predict", Model: r.Model, Usage: r.Usage, Latency: time.Since(asked), Reply: r.Raw}
 	if err := e.journal.Call(call); err != nil {
@@ -120,7 +120,7 @@ func (e *episode) nextTurn(ctx context.Context) (Turn, error) {
 }
 
 func (e *episode) opening() string {
-	text := play.Instruction(e.goal)
+	text := drive.Instruction(e.goal)
 	if len(e.account) > 0 {
 		recent := e.account[max(0, len(e.account)-maxRecalled):]
 		text += "\n\nYou are part of the way through. Your steps so far, oldest first:\n" + strings.Join(recent, "\n")
@@ -129,7 +129,7 @@ func (e *episode) opening() string {
 }
 
 func (e *episode) look(ctx context.Context) error {
-	screen, err := e.hands.Desktop.Observe(ctx, agent.Pixels)
+	screen, err := e.executor.Desktop.Observe(ctx, agent.Pixels)
 	if err == nil {
 		e.view = newView(screen, e.Size)
 	}
@@ -140,7 +140,7 @@ func (e *episode) screenshot(ctx context.Context) ([]byte, error) {
 	if err := e.look(ctx); err != nil {
 		return nil, err
 	}
-	return play.Screenshot(e.view.screen, e.view.size)
+	return drive.Screenshot(e.view.screen, e.view.size)
 }
 
 // carryOut answers every call, and runs none after one that fails.
@@ -162,7 +162,7 @@ func (e *episode) carryOut(ctx context.Context, calls []Call) (agent.Outcome, er
 			if failed = errors.Is(err, agent.ErrRefused); failed {
 				result.Text, result.Failed = err.Error(), true
 				e.account[len(e.account)-1] += " " + perceive.Clip(err.Error(), maxRecall)
-				fmt.Fprintf(e.journal.Log(), "%s: %v\n", play.Summary([]string{c.Wording}), err)
+				fmt.Fprintf(e.journal.Log(), "%s: %v\n", drive.Summary([]string{c.Wording}), err)
 			} else if err != nil {
 				return agent.Outcome{}, err
 			}
@@ -185,10 +185,10 @@ func (e *episode) answer(ctx context.Context, r *Result) (err error) {
 		if err = e.look(ctx); err == nil {
 			r.PNG, err = e.view.zoom(r.Region)
 		}
-	case r.Kind == Pointer && e.hands.Pointer == nil:
+	case r.Kind == Pointer && e.executor.Pointer == nil:
 		return agent.Refuse("the pointer's place is not known until it has been moved")
 	case r.Kind == Pointer:
-		at := rescale(*e.hands.Pointer, e.view.screen.Size, e.view.size)
+		at := rescale(*e.executor.Pointer, e.view.screen.Size, e.view.size)
 		r.Text = fmt.Sprintf("X=%d, Y=%d", at.X, at.Y)
 	default:
 		actions, err := e.view.onScreen(r.Actions)
@@ -196,7 +196,7 @@ func (e *episode) answer(ctx context.Context, r *Result) (err error) {
 			return err
 		}
 		r.Text = "OK"
-		return e.hands.Do(ctx, actions...)
+		return e.executor.Do(ctx, actions...)
 	}
 	return err
 }

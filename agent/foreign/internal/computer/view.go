@@ -4,7 +4,7 @@ import (
 	"image"
 
 	"bench/agent"
-	"bench/agent/foreign/internal/play"
+	"bench/agent/foreign/internal/drive"
 )
 
 // A view is a screen, and the size at which the model is shown it.
@@ -62,5 +62,5 @@ func (v view) zoom(region image.Rectangle) ([]byte, error) {
 		return nil, agent.Refuse("%v is not a region of the screenshot, which is %dx%d", region, v.size.X, v.size.Y)
 	}
 	part := image.Rectangle{Min: rescale(region.Min, v.size, v.screen.Size), Max: rescale(region.Max, v.size, v.screen.Size)}
-	return play.Detail(v.screen, part.Intersect(image.Rectangle{Max: v.screen.Size}), fit(region.Size(), v.size))
+	return drive.Detail(v.screen, part.Intersect(image.Rectangle{Max: v.screen.Size}), fit(region.Size(), v.size))
 }

@@ -1,4 +1,4 @@
-package program
+package stdio
 
 import (
 	"encoding/json"
@@ -63,7 +63,7 @@ func (e *episode) code(code string) ([]agent.Action, error) {
 	if slices.Contains(e.screen.Can, agent.Code) && !typesSecret {
 		return []agent.Action{{Kind: agent.Code, Text: mendLessThan(code)}}, nil
 	}
-	actions, err := pyautogui.Actions(code, pyautogui.Start{Size: e.screen.Size, Pointer: e.hands.Pointer})
+	actions, err := pyautogui.Actions(code, pyautogui.Start{Size: e.screen.Size, Pointer: e.executor.Pointer})
 	if errors.Is(err, pyautogui.ErrNotPlain) {
 		err = agent.Refuse("%v; other code runs only inside a guest, with no safety policy and no secret", err)
 	}

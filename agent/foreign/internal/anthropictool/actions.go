@@ -1,4 +1,4 @@
-package anthropic
+package anthropictool
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package openai
+package openaitool
 
 import (
 	"encoding/json"

@@ -1,5 +1,5 @@
-// Package anthropic speaks Anthropic's computer-use tools, through its SDK.
-package anthropic
+// Package anthropictool speaks Anthropic's computer-use tools, through its SDK.
+package anthropictool
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/foreign/internal/computer"
-	chat "bench/agent/internal/chat/anthropic"
+	"bench/agent/internal/chat/anthropic"
 	"bench/agent/internal/service"
 )
 
@@ -42,7 +42,7 @@ func New(e *service.Endpoint, args map[string]string) (*computer.Agent, error) {
 	}
 	settings, err := computer.ParseSettings(args, usual, []string{toolset, november, january})
 	// The endpoint has the real deadline. With none of its own, the SDK refuses a large max_tokens.
-	messages := sdk.NewBetaMessageService(append(chat.Options(e), option.WithRequestTimeout(24*time.Hour))...)
+	messages := sdk.NewBetaMessageService(append(anthropic.Options(e), option.WithRequestTimeout(24*time.Hour))...)
 	return &computer.Agent{Settings: settings, Converse: func() computer.Conversation {
 		return &conversation{Settings: settings, endpoint: e, service: messages}
 	}}, err

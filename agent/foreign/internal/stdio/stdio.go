@@ -1,6 +1,6 @@
-// Package program plays an agent that is another program, over JSON Lines on its
+// Package stdio plays an agent that is another program, over JSON Lines on its
 // standard input and output. docs/other-agents.md states the protocol.
-package program
+package stdio
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"bench/agent"
-	"bench/agent/foreign/internal/play"
+	"bench/agent/foreign/internal/drive"
 )
 
 //go:embed shim.py
@@ -69,7 +69,7 @@ func (a *Agent) Run(ctx context.Context, goal agent.Goal, d agent.Desktop, j age
 	if err != nil {
 		return agent.Outcome{}, err
 	}
-	e := &episode{conn: c, goal: goal, journal: j, hands: play.Hands{Desktop: d}, senses: agent.Pixels}
+	e := &episode{conn: c, goal: goal, journal: j, executor: drive.Executor{Desktop: d}, senses: agent.Pixels}
 	if cmp.Or(a.ObservationType, ready.ObservationType) != "screenshot" {
 		e.senses |= agent.XML | agent.Tree
 	}
@@ -84,11 +84,11 @@ func (a *Agent) Run(ctx context.Context, goal agent.Goal, d agent.Desktop, j age
 }
 
 type episode struct {
-	conn    *conn
-	goal    agent.Goal
-	journal agent.Journal
-	hands   play.Hands
-	senses  agent.Senses
+	conn     *conn
+	goal     agent.Goal
+	journal  agent.Journal
+	executor drive.Executor
+	senses   agent.Senses
 
 	steps   int
 	screen  *agent.Screen
@@ -117,7 +117,7 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 		for _, action := range r.Actions {
 			said = append(said, plain(action))
 		}
-		e.journal.Note(agent.Note{Summary: play.Summary(said), Thought: plain(r.Response)})
+		e.journal.Note(agent.Note{Summary: drive.Summary(said), Thought: plain(r.Response)})
 		// A prediction that states no usage is a call all the same, of unknown cost.
 		if !r.More || r.Usage != (usage{}) {
 			call := agent.Call{Purpose: "predict", Model: r.Usage.Model, Usage: r.Usage.counts(), Latency: thinking}
@@ -133,12 +133,12 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 }
 
 func (e *episode) observe(ctx context.Context) (o observation, err error) {
-	if e.screen, err = e.hands.Desktop.Observe(ctx, e.senses); err != nil {
+	if e.screen, err = e.executor.Desktop.Observe(ctx, e.senses); err != nil {
 		return o, err
 	}
 	s := e.screen
 	o = observation{
-		Bench: version, Type: "observation", Instruction: play.Instruction(e.goal), Step: e.steps, MaxSteps: e.goal.MaxSteps,
+		Bench: version, Type: "observation", Instruction: drive.Instruction(e.goal), Step: e.steps, MaxSteps: e.goal.MaxSteps,
 		Size: [2]int{s.Size.X, s.Size.Y}, Refused: e.refused, Notices: s.Notices,
 	}
 	e.refused = nil
@@ -148,7 +148,7 @@ func (e *episode) observe(ctx context.Context) (o observation, err error) {
 	if e.senses&agent.Terminal != 0 {
 		o.Terminal = &s.Terminal
 	}
-	o.Screenshot, err = play.Screenshot(s, s.Size)
+	o.Screenshot, err = drive.Screenshot(s, s.Size)
 	return o, err
 }
 
@@ -163,7 +163,7 @@ func (e *episode) act(ctx context.Context, actions []json.RawMessage) (agent.Sto
 		case err != nil: // the Desktop never hears of it, so the steps would not show it
 			e.journal.Warn("an action was " + err.Error())
 		default:
-			if err = e.hands.Do(ctx, m.actions...); err != nil && !errors.Is(err, agent.ErrRefused) {
+			if err = e.executor.Do(ctx, m.actions...); err != nil && !errors.Is(err, agent.ErrRefused) {
 				return "", err
 			}
 			// The guest may lack what the code needs, and a low score must not hide that.
@@ -172,7 +172,7 @@ func (e *episode) act(ctx context.Context, actions []json.RawMessage) (agent.Sto
 			}
 		}
 		if err != nil {
-			fmt.Fprintf(e.conn.prints, "%s: %v\n", play.Summary([]string{plain(raw)}), err)
+			fmt.Fprintf(e.conn.prints, "%s: %v\n", drive.Summary([]string{plain(raw)}), err)
 			e.refused = append(e.refused, err.Error())
 		}
 	}

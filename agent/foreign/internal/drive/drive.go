@@ -1,6 +1,6 @@
-// Package play holds what all foreign agents share: the wording of a goal, and the
+// Package drive holds what all foreign agents share: the wording of a goal, and the
 // carrying out of a list of actions.
-package play
+package drive
 
 import (
 	"context"
@@ -37,8 +37,8 @@ func Summary(parts []string) string {
 	return perceive.Clip(perceive.Squeeze(strings.Join(parts, "; ")), most)
 }
 
-// Hands carry out actions, and know where they have left the pointer.
-type Hands struct {
+// Executor carry out actions, and know where they have left the pointer.
+type Executor struct {
 	Desktop agent.Desktop
 	// Pointer is nil until an action has named a place.
 	Pointer *image.Point
@@ -46,7 +46,7 @@ type Hands struct {
 
 // Do stops at the first error. After a refusal it still lets go of the keys that
 // the later actions would have released.
-func (h *Hands) Do(ctx context.Context, actions ...agent.Action) error {
+func (h *Executor) Do(ctx context.Context, actions ...agent.Action) error {
 	var refusal error
 	for _, a := range actions {
 		if refusal != nil && a.Kind != agent.KeyUp {

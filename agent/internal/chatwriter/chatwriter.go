@@ -1,5 +1,5 @@
-// Package prompt makes a writer of a chat model.
-package prompt
+// Package chatwriter makes a writer of a chat model.
+package chatwriter
 
 import (
 	"context"
@@ -13,7 +13,6 @@ import (
 	"bench/agent"
 	"bench/agent/classify"
 	"bench/agent/internal/chat"
-	"bench/agent/internal/menu"
 	"bench/agent/writer"
 )
 
@@ -84,7 +83,7 @@ func (w prompter) Write(ctx context.Context, r writer.Request) (writer.Reply, er
 		return reply, &agent.ServiceError{Service: "writer " + c.Model, Err: err}
 	}
 	// Enter in a text area would add a line, or send a message half written.
-	if classify.Get[bool](r.Packet, menu.Replaces) && classify.Get[bool](classify.Get[classify.Object](r.Packet, menu.Into), menu.Multiline) {
+	if classify.Get[bool](r.Packet, classify.StateReplaces) && classify.Get[bool](classify.Get[classify.Object](r.Packet, classify.StateField), classify.StateMultiline) {
 		reply.Submit = false
 	}
 	return reply, nil

@@ -1,5 +1,5 @@
-// Package openai speaks OpenAI's computer tool, through its SDK and the Responses API.
-package openai
+// Package openaitool speaks OpenAI's computer tool, through its SDK and the Responses API.
+package openaitool
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/foreign/internal/computer"
-	chat "bench/agent/internal/chat/openai"
+	"bench/agent/internal/chat/openai"
 	"bench/agent/internal/service"
 )
 
@@ -33,7 +33,7 @@ func New(e *service.Endpoint, args map[string]string) (*computer.Agent, error) {
 		usual = preview
 	}
 	settings, err := computer.ParseSettings(args, usual, []string{current, preview})
-	client := responses.NewResponseService(chat.Options(e)...)
+	client := responses.NewResponseService(openai.Options(e)...)
 	return &computer.Agent{Settings: settings, Converse: func() computer.Conversation {
 		return &conversation{Settings: settings, endpoint: e, service: client}
 	}}, err
