@@ -1,6 +1,8 @@
-// Package backends builds classifiers, writers and OCR from the text of a flag.
-// Whatever is wrong with the text or the keys is an error here, before any machine
-// starts; nothing is sent to a service.
+// Package backends builds classifiers, writers and OCR from the value of a flag.
+// It reports a bad value or a missing key before any machine starts, and sends
+// nothing to a service.
+//
+// It is not a public package.
 package backends
 
 import (
@@ -17,11 +19,13 @@ import (
 	"bench/agent/internal/chat/anthropic"
 	"bench/agent/internal/chat/openai"
 	"bench/agent/internal/chatwriter"
+	"bench/agent/internal/service"
+	"bench/agent/internal/table"
 	"bench/agent/perceive/tesseract"
 	"bench/agent/writer"
 )
 
-// Options are the settings that do not come from the flag's text.
+// Options are the settings that do not come from the flag's value.
 type Options struct {
 	// Getenv looks up keys and addresses. The default is [os.Getenv].
 	Getenv func(name string) string
@@ -35,49 +39,86 @@ func (o Options) get(name string) string {
 	return strings.TrimSpace(o.Getenv(name))
 }
 
-// Classifier returns the maker of each episode's classifier. The spec is
-// "baseline", "random", "systemone[:MODEL][@URL]" or "openai:MODEL[@URL]".
-func Classifier(spec string, o Options) (func(seed int64) classify.Classifier, error) {
-	var shared classify.Classifier
-	switch s := parse(spec); {
-	case spec == "random":
-		return random.New, nil
-	case spec == "baseline":
-		shared = baseline.New()
-	case s.vendor == "systemone" || s.vendor == "openai":
-		e, err := s.endpoint(o)
-		if err != nil {
-			return nil, fmt.Errorf("--classifier %s: %w", s, err)
-		}
-		if s.vendor == "openai" {
-			shared = logprob.New(openai.New(e))
-		} else {
-			shared = systemone.New(e)
-		}
-	default:
-		return nil, fmt.Errorf("--classifier %s: there is no such classifier: use solution, baseline, random, systemone[:MODEL][@URL], openai:MODEL[@URL] or replay:RUN", s)
-	}
-	return func(int64) classify.Classifier { return shared }, nil
+// A builder makes a T from the value of a flag.
+type builder[T any] func(value string, o Options) (T, error)
+
+// A factory makes one episode's classifier.
+type factory = func(seed int64) classify.Classifier
+
+// classifiers lists the values of --classifier. A row with no Build needs a task or
+// a recorded run, so the harness builds it.
+var classifiers = table.Table[builder[factory]]{
+	{Usage: "solution"},
+	{Usage: "baseline", Build: local(shared(baseline.New()))},
+	{Usage: "random", Build: local(random.New)},
+	{Usage: "systemone[:MODEL][@URL]", Build: hosted(typeSafe, func(e *service.Endpoint) factory { return shared(systemone.New(e)) })},
+	{Usage: "openai:MODEL[@URL]", Build: hosted(OpenAI, func(e *service.Endpoint) factory { return shared(logprob.New(openai.New(e))) })},
+	{Usage: "replay:RUN"},
 }
 
-// Writer returns the writer that all episodes share, or nil for "" and "none". The
-// other specs are "anthropic:MODEL[@URL]" and "openai:MODEL[@URL]".
+// writers lists the values of --writer.
+var writers = table.Table[builder[writer.Writer]]{
+	{Usage: "none", Build: local[writer.Writer](nil)},
+	{Usage: "anthropic:MODEL[@URL]", Build: hosted(Anthropic, func(e *service.Endpoint) writer.Writer { return chatwriter.New(anthropic.New(e)) })},
+	{Usage: "openai:MODEL[@URL]", Build: hosted(OpenAI, func(e *service.Endpoint) writer.Writer { return chatwriter.New(openai.New(e)) })},
+}
+
+// local is the builder of something that has no settings.
+func local[T any](built T) builder[T] {
+	return func(string, Options) (T, error) { return built, nil }
+}
+
+// hosted is the builder of something that calls a model through a vendor's API.
+func hosted[T any](v Vendor, build func(*service.Endpoint) T) builder[T] {
+	return func(value string, o Options) (built T, err error) {
+		e, err := v.Endpoint(value, o)
+		if err != nil {
+			return built, err
+		}
+		return build(e), nil
+	}
+}
+
+// shared gives every episode the same classifier.
+func shared(c classify.Classifier) factory {
+	return func(int64) classify.Classifier { return c }
+}
+
+// ClassifierUsage returns the form of each value of --classifier, such as
+// "systemone[:MODEL][@URL]". It includes "solution" and "replay:RUN".
+func ClassifierUsage() []string { return classifiers.Usage() }
+
+// WriterUsage returns the form of each value of --writer. It includes "none".
+func WriterUsage() []string { return writers.Usage() }
+
+// Classifier returns the function that makes each episode's classifier. It returns an
+// error for "solution" and "replay:RUN", which the caller has to build.
+func Classifier(spec string, o Options) (func(seed int64) classify.Classifier, error) {
+	return build(classifiers, "classifier", spec, o)
+}
+
+// Writer returns the writer that all episodes share, or nil for "" and "none".
 func Writer(spec string, o Options) (writer.Writer, error) {
-	s := parse(spec)
-	switch {
-	case spec == "" || spec == "none":
+	if spec == "" {
 		return nil, nil
-	case s.vendor != "anthropic" && s.vendor != "openai":
-		return nil, fmt.Errorf("--writer %s: there is no such writer: use anthropic:MODEL[@URL], openai:MODEL[@URL] or none", s)
 	}
-	e, err := s.endpoint(o)
+	return build(writers, "writer", spec, o)
+}
+
+func build[T any](rows table.Table[builder[T]], flag, value string, o Options) (built T, err error) {
+	row, found := rows.Find(value)
+	switch {
+	case !found:
+		err = fmt.Errorf("there is no such %s: use %s", flag, rows)
+	case row.Build == nil:
+		err = fmt.Errorf("this %s works only in an episode of a task: choose another", flag)
+	default:
+		built, err = row.Build(value, o)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("--writer %s: %w", s, err)
+		return built, fmt.Errorf("--%s %s: %w", flag, parse(value), err)
 	}
-	if s.vendor == "openai" {
-		return chatwriter.New(openai.New(e)), nil
-	}
-	return chatwriter.New(anthropic.New(e)), nil
+	return built, nil
 }
 
 // OCR returns the loop's OCR settings for the mode "auto" (or ""), "always" or

@@ -59,6 +59,7 @@ func TestBadSpecsSayWhatToDo(t *testing.T) {
 		"":                                "no such classifier",
 		"sytemone":                        "use solution, baseline, random, systemone",
 		"baseline:x":                      "no such classifier",
+		"solution":                        "only in an episode of a task",
 		"systemone":                       "set TYPESAFE_API_KEY",
 		"openai":                          "name a model",
 		"openai:m":                        "OPENAI_API_KEY holds a space",
@@ -82,6 +83,21 @@ func TestBadSpecsSayWhatToDo(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, _, err = backends.OCR("always")
 	assert.ErrorContains(t, err, "tesseract-ocr")
+}
+
+func TestEveryUsageNamesARow(t *testing.T) {
+	fill := strings.NewReplacer("[", "", "]", "", "MODEL", "m", "URL", "http://127.0.0.1:1")
+	require.Contains(t, backends.ClassifierUsage(), "systemone[:MODEL][@URL]")
+	for _, usage := range backends.ClassifierUsage() {
+		_, err := backends.Classifier(fill.Replace(usage), env{}.options())
+		assert.Equal(t, usage == "solution" || usage == "replay:RUN", err != nil, "%s: %v", usage, err)
+	}
+	require.Contains(t, backends.WriterUsage(), "openai:MODEL[@URL]")
+	for _, usage := range backends.WriterUsage() {
+		w, err := backends.Writer(fill.Replace(usage), env{}.options())
+		require.NoError(t, err, usage)
+		assert.Equal(t, usage == "none", w == nil, usage)
+	}
 }
 
 func TestRandomFollowsItsSeed(t *testing.T) {

@@ -14,18 +14,30 @@ import (
 	"bench/agent/internal/service"
 )
 
-// A vendor is a service's defaults. Its variables are those of its own SDKs.
-type vendor struct {
-	prefix  string // of _API_KEY and _BASE_URL
+// A Vendor holds the defaults of a vendor's API. Its variables are those of the
+// vendor's own SDKs.
+type Vendor struct {
+	prefix  string // of _API_KEY, _BASE_URL and _DEFAULT_MODEL
 	url     string
 	timeout time.Duration
+	// model is the default model, if there is one.
+	model string
+	// routes are the endings to cut from an address, in order, since the client adds them.
+	routes []string
+	// keyForLoopback sends the vendor's key to a server on this computer that has no
+	// key of its own, as the vendor's SDK does.
+	keyForLoopback bool
 }
 
-var vendors = map[string]vendor{
-	"systemone": {"TYPESAFE", "https://api.typesafe.ai", 10 * time.Second},
-	"openai":    {"OPENAI", "https://api.openai.com/v1", 90 * time.Second},
-	"anthropic": {"ANTHROPIC", "https://api.anthropic.com", 90 * time.Second},
-}
+// The vendors.
+var (
+	OpenAI    = Vendor{prefix: "OPENAI", url: "https://api.openai.com/v1", timeout: 90 * time.Second}
+	Anthropic = Vendor{prefix: "ANTHROPIC", url: "https://api.anthropic.com", timeout: 90 * time.Second, routes: []string{"/v1"}}
+	typeSafe  = Vendor{
+		prefix: "TYPESAFE", url: "https://api.typesafe.ai", timeout: 10 * time.Second,
+		model: "jev-latest", routes: []string{"/systemone", "/v1"}, keyForLoopback: true,
+	}
+)
 
 const timeoutVariable = "BENCH_MODEL_TIMEOUT"
 
@@ -51,18 +63,14 @@ func parse(text string) (s spec) {
 // String leaves out the URL, which may wrongly hold a password.
 func (s spec) String() string { return strings.TrimSuffix(s.vendor+":"+s.model, ":") }
 
-// Endpoint returns the model that "anthropic:MODEL[@URL]" or "openai:MODEL[@URL]" names.
-func Endpoint(spec string, o Options) (*service.Endpoint, error) { return parse(spec).endpoint(o) }
-
-// endpoint works out the address and the key. The vendor's key goes only to the
-// vendor's address; any other address has a variable of its own, and may need no key.
-// A System One server on this computer that has none of its own gets TypeSafe's,
-// as it would from that vendor's SDK.
-func (s spec) endpoint(o Options) (*service.Endpoint, error) {
-	v := vendors[s.vendor]
+// Endpoint returns the model that NAME[:MODEL][@URL] names, with its address and key.
+// The vendor's key goes only to the vendor's address; any other address has a
+// variable of its own, and may need no key.
+func (v Vendor) Endpoint(value string, o Options) (*service.Endpoint, error) {
+	s := parse(value)
 	e := &service.Endpoint{Model: s.model, KeyVariable: v.prefix + "_API_KEY", Timeout: v.timeout}
-	if s.vendor == "systemone" {
-		e.Model = cmp.Or(s.model, o.get("TYPESAFE_DEFAULT_MODEL"), "jev-latest")
+	if v.model != "" {
+		e.Model = cmp.Or(s.model, o.get(v.prefix+"_DEFAULT_MODEL"), v.model)
 	}
 	if e.Model == "" {
 		return nil, fmt.Errorf("name a model, as in %s:MODEL", s.vendor)
@@ -79,12 +87,13 @@ func (s spec) endpoint(o Options) (*service.Endpoint, error) {
 	}
 	atHome := base.Scheme == home.Scheme && strings.EqualFold(base.Host, home.Host)
 	own := keyVariable(base.Host)
-	if borrows := s.vendor == "systemone" && isLoopback(base.Hostname()) && o.get(own) == ""; !atHome && !borrows {
+	borrows := v.keyForLoopback && isLoopback(base.Hostname()) && o.get(own) == ""
+	if !atHome && !borrows {
 		e.KeyVariable = own
 	}
 	e.Name, e.URL, e.Key = s.vendor+" at "+base.Host, strings.TrimRight(base.String(), "/"), o.get(e.KeyVariable)
-	if s.vendor != "openai" { // their routes start with the version
-		e.URL = strings.TrimSuffix(strings.TrimSuffix(e.URL, "/systemone"), "/v1")
+	for _, route := range v.routes {
+		e.URL = strings.TrimSuffix(e.URL, route)
 	}
 	switch {
 	case e.Key == "" && atHome:

@@ -13,7 +13,7 @@ func TestTypeSafesKeyLeavesThisComputerOnlyForTypeSafe(t *testing.T) {
 		"https://api.typesafe.ai": "key", "http://127.0.0.1:8080": "key", "http://localhost:8080": "key", "http://[::1]:8080": "key",
 		"https://gateway.example": "", "http://192.0.2.1": "", "http://localhost.example": "", "http://127.0.0.1.example": "",
 	} {
-		e, err := parse("systemone:m@" + url).endpoint(o)
+		e, err := typeSafe.Endpoint("systemone:m@"+url, o)
 		require.NoError(t, err)
 		assert.Equal(t, want, e.Key, url)
 	}

@@ -1,5 +1,7 @@
 // Package foreign runs other people's agents: a Python class written for OSWorld,
 // any program that speaks a small protocol, and the vendors' computer-use models.
+//
+// It is not a public package.
 package foreign
 
 import (
@@ -22,6 +24,7 @@ import (
 	"bench/agent/foreign/internal/openaitool"
 	"bench/agent/foreign/internal/stdio"
 	"bench/agent/internal/service"
+	"bench/agent/internal/table"
 	"bench/agent/safety"
 )
 
@@ -35,7 +38,7 @@ type Options struct {
 	Approve func(context.Context, safety.Request) (bool, error)
 }
 
-// An Agent can play any number of episodes, also at the same time.
+// An Agent can run any number of episodes, also at the same time.
 type Agent struct {
 	agent.Agent
 	// Name is the spec less its folders, addresses and options, for a row.
@@ -46,31 +49,49 @@ type Agent struct {
 	Keys map[string]string
 }
 
-var errUnknown = errors.New("there is no such agent: use loop, noop, python:MODULE_OR_FILE:CLASS, exec:COMMAND, anthropic:MODEL or openai:MODEL")
+// A request is what the flags ask for.
+type request struct {
+	Options
+	// spec is the value of --agent, and target the part after the agent's name.
+	spec, target string
+	args         map[string]string
+}
+
+// A builder returns the agent for a request, and adds to a's name and flags.
+type builder func(a *Agent, r request) (agent.Agent, error)
+
+// agents lists the values of --agent. A row with no Build needs the run's classifier
+// or has no settings, and the harness builds it.
+var agents = table.Table[builder]{
+	{Usage: "loop"},
+	{Usage: "noop"},
+	{Usage: "python:MODULE_OR_FILE:CLASS", Build: program((*Agent).python)},
+	{Usage: "exec:COMMAND", Build: program((*Agent).command)},
+	{Usage: "anthropic:MODEL[@URL]", Build: vendorModel(backends.Anthropic, anthropictool.New)},
+	{Usage: "openai:MODEL[@URL]", Build: vendorModel(backends.OpenAI, openaitool.New)},
+}
+
+// Usage returns the form of each value of --agent, such as "exec:COMMAND". It includes
+// "loop" and "noop", which [Open] leaves to its caller.
+func Usage() []string { return agents.Usage() }
 
 // Open returns the agent that the value of --agent names. It checks the spec, and
 // that files, programs and keys are there; it starts nothing and sends nothing.
 func Open(spec string, o Options) (*Agent, error) {
-	kind, rest, _ := strings.Cut(spec, ":")
+	kind, target, _ := strings.Cut(spec, ":")
 	a := &Agent{Name: kind, Flags: map[string]string{}, Keys: map[string]string{}}
 	args, err := a.readArgs(o.AgentArgs)
 	if err != nil {
 		return nil, err
 	}
-	p := &stdio.Agent{Args: args, ActionSpace: o.ActionSpace, ObservationType: o.ObservationType}
-	switch kind {
-	case "python":
-		a.Agent = p
-		p.Argv, err = a.python(rest, o.Python)
-	case "exec":
-		a.Agent = p
-		p.Argv, err = a.command(rest)
-	case "anthropic":
-		err = a.vendor(spec, anthropictool.New, args, o)
-	case "openai":
-		err = a.vendor(spec, openaitool.New, args, o)
+	row, found := agents.Find(spec)
+	switch {
+	case !found:
+		err = fmt.Errorf("there is no such agent: use %s", agents)
+	case row.Build == nil:
+		err = errors.New("this agent is built in, and only the harness can start it")
 	default:
-		err = errUnknown
+		a.Agent, err = row.Build(a, request{o, spec, target, args})
 	}
 	if err == nil && o.Python != "" && kind != "python" {
 		err = errors.New("--python is only for python:MODULE_OR_FILE:CLASS; leave it out")
@@ -93,7 +114,19 @@ func (a *Agent) Probe(ctx context.Context, maxSteps int, limit time.Duration) er
 	return nil
 }
 
-func (a *Agent) python(spec, interpreter string) ([]string, error) {
+// program is the builder of an agent that runs as the command that argv returns.
+func program(argv func(*Agent, request) ([]string, error)) builder {
+	return func(a *Agent, r request) (agent.Agent, error) {
+		command, err := argv(a, r)
+		if err != nil {
+			return nil, err
+		}
+		return &stdio.Agent{Argv: command, Args: r.args, ActionSpace: r.ActionSpace, ObservationType: r.ObservationType}, nil
+	}
+}
+
+func (a *Agent) python(r request) ([]string, error) {
+	spec, interpreter := r.target, r.Python
 	at := strings.LastIndexByte(spec, ':')
 	if at <= 0 || at == len(spec)-1 {
 		return nil, errors.New("want python:MODULE_OR_FILE:CLASS, such as python:my_agent.py:MyAgent")
@@ -122,8 +155,8 @@ func (a *Agent) python(spec, interpreter string) ([]string, error) {
 	return nil, errors.New("there is no python3 on the PATH; install it, or give --python")
 }
 
-func (a *Agent) command(line string) ([]string, error) {
-	argv, err := shlex.Split(line)
+func (a *Agent) command(r request) ([]string, error) {
+	argv, err := shlex.Split(r.target)
 	if err != nil || len(argv) == 0 {
 		return nil, errors.New(`want exec:COMMAND with its quotes closed, such as "exec:node agent.js"`)
 	}
@@ -143,23 +176,24 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-type newVendor func(*service.Endpoint, map[string]string) (*computer.Agent, error)
-
-func (a *Agent) vendor(spec string, open newVendor, args map[string]string, o Options) error {
-	if o.ActionSpace != "" || o.ObservationType != "" {
-		return errors.New("a vendor's model has its own actions and sees screenshots; leave out --action-space and --observation-type")
+// vendorModel is the builder of a vendor's computer-use model.
+func vendorModel(v backends.Vendor, open func(*service.Endpoint, map[string]string) (*computer.Agent, error)) builder {
+	return func(a *Agent, r request) (agent.Agent, error) {
+		if r.ActionSpace != "" || r.ObservationType != "" {
+			return nil, errors.New("a vendor's model has its own actions and sees screenshots; leave out --action-space and --observation-type")
+		}
+		e, err := v.Endpoint(r.spec, backends.Options{})
+		if err != nil {
+			return nil, err
+		}
+		a.Name += ":" + e.Model
+		model, err := open(e, r.args)
+		if err != nil {
+			return nil, err
+		}
+		model.Approve = r.Approve
+		_, a.Flags["agent-url"], _ = strings.Cut(r.spec, e.Model+"@")
+		a.Flags["agent-arg.tool"] = model.Tool
+		return model, nil
 	}
-	e, err := backends.Endpoint(spec, backends.Options{})
-	if err != nil {
-		return err
-	}
-	a.Name += ":" + e.Model
-	model, err := open(e, args)
-	if err != nil {
-		return err
-	}
-	model.Approve, a.Agent = o.Approve, model
-	_, a.Flags["agent-url"], _ = strings.Cut(spec, e.Model+"@")
-	a.Flags["agent-arg.tool"] = model.Tool
-	return nil
 }

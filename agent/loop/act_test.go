@@ -179,7 +179,7 @@ func TestShrinkingTheStateEnds(t *testing.T) {
 }
 
 func TestTheLoopImportsNoPlatformOrProvider(t *testing.T) {
-	allowed := []string{"bench/agent", "bench/agent/classify", "bench/agent/internal/menu", "bench/agent/loop", "bench/agent/perceive", "bench/agent/writer"}
+	allowed := []string{"bench/agent", "bench/agent/classify", "bench/agent/loop", "bench/agent/perceive", "bench/agent/writer"}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	require.NoError(t, err)
 	assert.ElementsMatch(t, allowed, strings.Fields(string(out)), "the loop must not be able to tell which computer it drives, or whose model it asks")

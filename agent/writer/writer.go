@@ -1,5 +1,7 @@
 // Package writer is the contract between the step loop and the language model
 // that supplies what cannot be picked from a menu: free text, and a review.
+//
+// To supply your own, implement [Writer] and set it as the Writer of a loop.Config.
 package writer
 
 import (
@@ -9,7 +11,8 @@ import (
 	"bench/agent/classify"
 )
 
-// A Writer writes text and reviews an episode.
+// A Writer writes text and reviews an episode. Episodes that share one call it
+// concurrently.
 type Writer interface {
 	// Write answers r. A failure of the service behind it is an
 	// [*agent.ServiceError].
@@ -30,7 +33,8 @@ const (
 // A Request is one question to a [Writer].
 type Request struct {
 	Purpose Purpose `json:"purpose"`
-	// Packet is all that the writer is told in words.
+	// Packet is all that the writer is told in words: the goal, the history, the
+	// screen's text. [classify.StateGoal] and the constants beside it name its keys.
 	Packet classify.Object `json:"packet"`
 	// Picture is the screen, for a review. It may be nil.
 	Picture *agent.Picture `json:"-"`
@@ -45,6 +49,8 @@ type Reply struct {
 	// Submit asks for Enter after the text.
 	Submit bool `json:"submit,omitempty"`
 
+	// Achieved and Infeasible are a review's verdict. With neither, the loop goes on
+	// if there is a Focus, and else stops.
 	Achieved   bool `json:"achieved,omitempty"`
 	Infeasible bool `json:"infeasible,omitempty"`
 	// Answer is for the user, and Focus is the next move for the classifier.
@@ -53,7 +59,7 @@ type Reply struct {
 	// Question asks the user for a fact that nobody gave.
 	Question string `json:"question,omitempty"`
 
-	// Model is the version that answered.
+	// Model is the version that answered. With Usage it gives the call's cost.
 	Model string      `json:"-"`
 	Usage agent.Usage `json:"-"`
 }
