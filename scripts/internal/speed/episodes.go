@@ -38,9 +38,9 @@ func (f afterEach) Ended(_ runner.Episode, row *results.Row) {
 	}
 }
 
-// play runs the solution of s.task, or of the cheap task, on machines of that kind.
+// runEpisodes runs the solution of s.task, or of the cheap task, on machines of that kind.
 // Every episode must pass.
-func play(ctx context.Context, s settings, machines provider.Config, repeat int, each afterEach) ([]results.Row, error) {
+func runEpisodes(ctx context.Context, s settings, machines provider.Config, repeat int, each afterEach) ([]results.Row, error) {
 	dir, err := os.MkdirTemp("", "bench-speed-")
 	if err != nil {
 		return nil, err
@@ -60,7 +60,8 @@ func play(ctx context.Context, s settings, machines provider.Config, repeat int,
 		return nil, fmt.Errorf("--task %s names %d tasks: name one", s.task, len(list))
 	}
 	kind := "sandbox"
-	if machines.Progress = io.Discard; machines.URL != "" {
+	machines.Progress = io.Discard
+	if machines.URL != "" {
 		kind = "attach"
 	}
 	report, err := runner.Run(ctx, runner.Options{
@@ -88,18 +89,19 @@ func comparePaces(ctx context.Context, s settings, w io.Writer) error {
 			peak = max(peak, childrenMemory(os.Getpid()))
 		}
 	})
-	_, err := play(ctx, s, provider.Config{}, 1, nil)
+	_, err := runEpisodes(ctx, s, provider.Config{}, 1, nil)
 	stop()
-	if sampler.Wait(); err != nil {
+	sampler.Wait()
+	if err != nil {
 		return err
 	}
-	fast, err := play(ctx, s, provider.Config{}, s.rounds, nil)
+	fast, err := runEpisodes(ctx, s, provider.Config{}, s.rounds, nil)
 	if err != nil {
 		return err
 	}
 	own := memory("self/status", "VmHWM")
-	// Once is enough for what is mostly sleep, and a machine at a URL cannot be reset.
-	official, err := play(ctx, s, provider.Config{Pace: machine.Official, URL: s.against}, 1, nil)
+	// One episode is enough, as it is mostly sleep, and a machine at a URL cannot be reset.
+	official, err := runEpisodes(ctx, s, provider.Config{Pace: machine.Official, URL: s.against}, 1, nil)
 	if err != nil {
 		return err
 	}
@@ -129,7 +131,7 @@ type sample struct{ heap, resident, files, goroutines, seconds float64 }
 
 func soak(ctx context.Context, s settings, w io.Writer) error {
 	var samples []sample
-	_, err := play(ctx, s, provider.Config{}, s.episodes, func(row results.Row) {
+	_, err := runEpisodes(ctx, s, provider.Config{}, s.episodes, func(row results.Row) {
 		runtime.GC()
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)

@@ -43,11 +43,13 @@ type trial struct {
 func newTrial(seed uint64, actions int) *trial {
 	random, t := rand.New(rand.NewPCG(seed, 0)), &trial{}
 	for i := range actions {
-		t.buttons, t.delays = append(t.buttons, delayed[i%len(delayed)]), append(t.delays, random.IntN(longestDelay+1))
+		t.buttons = append(t.buttons, delayed[i%len(delayed)])
+		t.delays = append(t.delays, random.IntN(longestDelay+1))
 	}
 	random.Shuffle(actions, func(i, j int) { t.buttons[i], t.buttons[j] = t.buttons[j], t.buttons[i] })
 	for _, button := range []string{"caret", "caret", "endless", "endless", "endless"} {
-		t.buttons, t.delays = append(t.buttons, button), append(t.delays, 0)
+		t.buttons = append(t.buttons, button)
+		t.delays = append(t.delays, 0)
 	}
 	return t
 }
@@ -64,25 +66,25 @@ func (t *trial) site() http.Handler {
 	})
 }
 
-// A verdict is what came of one click.
-type verdict struct {
+// A clickResult is the result of one click.
+type clickResult struct {
 	button string
-	// beyond is how much longer the step took than the page's delay.
-	beyond time.Duration
+	// overhead is how much longer the step took than the page's delay.
+	overhead time.Duration
 	// busy is set if the screen said that it had not settled.
 	busy bool
-	// fault says what was wrong with the screen, if anything.
-	fault string
+	// staleness says what was wrong with the screen, if anything.
+	staleness string
 }
 
-// play makes the clicks in a fresh sandbox.
-func (t *trial) play(ctx context.Context) (verdicts []verdict, err error) {
-	desk, err := openRig(ctx, "")
+// run makes the clicks in a fresh sandbox.
+func (t *trial) run(ctx context.Context) (clicks []clickResult, err error) {
+	bed, err := openTestbed(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, desk.Close()) }()
-	d, err := desk.connect(ctx, osworld.Options{})
+	defer func() { err = errors.Join(err, bed.Close()) }()
+	d, err := bed.connect(ctx, osworld.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -90,31 +92,31 @@ func (t *trial) play(ctx context.Context) (verdicts []verdict, err error) {
 		return nil, err
 	}
 	for i, name := range t.buttons {
-		if fault(d, i) != "" {
+		if staleness(d, i) != "" {
 			if _, err := d.await(ctx, agent.RoleButton, fmt.Sprint("Result ", i)); err != nil {
-				return verdicts, err
+				return clicks, err
 			}
 		}
 		t.at.Store(int64(i))
 		button := d.find(agent.RoleButton, name)
 		if button == nil {
-			return verdicts, fmt.Errorf("the page has lost its button %q", name)
+			return clicks, fmt.Errorf("the page has no button %q", name)
 		}
 		took, err := d.step(ctx, agent.Action{Kind: agent.Click, Target: button.Ref})
 		if err != nil {
-			return verdicts, err
+			return clicks, err
 		}
-		v := verdict{name, took - time.Duration(t.delays[i])*time.Millisecond, d.screen.Busy, fault(d, i+1)}
-		if v.fault != "" {
-			v.fault = fmt.Sprintf("click %d (%s, %d ms), after %s: %s", i+1, name, t.delays[i], milliseconds(took), v.fault)
+		v := clickResult{name, took - time.Duration(t.delays[i])*time.Millisecond, d.screen.Busy, staleness(d, i+1)}
+		if v.staleness != "" {
+			v.staleness = fmt.Sprintf("click %d (%s, %d ms), after %s: %s", i+1, name, t.delays[i], milliseconds(took), v.staleness)
 		}
-		verdicts = append(verdicts, v)
+		clicks = append(clicks, v)
 	}
-	return verdicts, nil
+	return clicks, nil
 }
 
-// fault says how the screen differs from that of the nth result, or returns "".
-func fault(d *driver, n int) string {
+// staleness says how the screen differs from that of the nth result, or returns "".
+func staleness(d *driver, n int) string {
 	result := d.find(agent.RoleButton, fmt.Sprint("Result ", n))
 	if result == nil {
 		return "the tree lacks the outcome"
@@ -128,7 +130,7 @@ func fault(d *driver, n int) string {
 		return "the pixels lack the outcome where the tree has it"
 	}
 	if left := 20 + n%5*250; max(result.Box.Min.X-left, left-result.Box.Min.X) > 10 {
-		return "the outcome has yet to reach its place"
+		return "the outcome has not reached its position"
 	}
 	return ""
 }
@@ -141,20 +143,22 @@ func checkStale(ctx context.Context, s settings, w io.Writer) error {
 			continue // this is the load
 		}
 	}()
-	verdicts, err := newTrial(s.seed, s.actions).play(ctx)
+	clicks, err := newTrial(s.seed, s.actions).run(ctx)
 	t := table.Table{Title: "Steps, less the page's own delay", Header: []string{"outcome", "clicks", "stale", "marked busy", "median", "longest"}}
 	for _, button := range append(slices.Clone(delayed), "caret", "endless") {
 		var times []time.Duration
 		var stale, busy int
-		for _, v := range verdicts {
+		for _, v := range clicks {
 			if v.button != button {
 				continue
 			}
-			if times = append(times, v.beyond); v.busy {
+			times = append(times, v.overhead)
+			if v.busy {
 				busy++
 			}
-			if v.fault != "" {
-				stale, err = stale+1, errors.Join(err, errors.New(v.fault))
+			if v.staleness != "" {
+				stale++
+				err = errors.Join(err, errors.New(v.staleness))
 			}
 		}
 		if len(times) > 0 {

@@ -9,15 +9,15 @@ import (
 
 func TestNoSettledScreenIsStale(t *testing.T) {
 	trial := newTrial(1, 2*len(delayed))
-	verdicts, err := trial.play(t.Context())
+	clicks, err := trial.run(t.Context())
 	require.NoError(t, err)
-	require.Len(t, verdicts, len(trial.buttons))
+	require.Len(t, clicks, len(trial.buttons))
 	settled := 0
-	for _, v := range verdicts {
+	for _, v := range clicks {
 		// On a loaded machine a wait may reach its cap, and the screen then says so.
 		if !v.busy {
 			settled++
-			assert.Empty(t, v.fault)
+			assert.Empty(t, v.staleness)
 		}
 	}
 	assert.Positive(t, settled)

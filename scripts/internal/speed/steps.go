@@ -82,8 +82,8 @@ func showSheet(ctx context.Context, d *driver) error {
 	return d.Launch(ctx, machine.Command{Args: []string{"soffice", "--calc", path}})
 }
 
-// A race is a comparison under way. Each pair has our client and then theirs.
-type race struct {
+// A comparison times two servers on one desktop. Each pair has our client and then theirs.
+type comparison struct {
 	rounds        int
 	bare, settled [2]*driver
 	times, items  table.Table
@@ -94,25 +94,25 @@ func compareSteps(ctx context.Context, s settings, w io.Writer) (err error) {
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no screen %q: choose settings, table or calc", s.screen)
 	}
-	desk, err := openRig(ctx, s.against)
+	bed, err := openTestbed(ctx, s.against)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, desk.Close()) }()
+	defer func() { err = errors.Join(err, bed.Close()) }()
 	theirs := "that server"
 	if s.against == "" {
 		theirs = "ours, by OSWorld's routes"
 	}
-	r := &race{
+	r := &comparison{
 		rounds: s.rounds,
 		times:  table.Table{Title: fmt.Sprint("Medians of ", s.rounds), Header: []string{"screen", "step", "ours", theirs, "ratio"}},
 		items:  table.Table{Title: "Items on the screen", Header: []string{"screen", "from both", "only ours", "only theirs"}},
 	}
 	for i, pace := range []machine.Pace{machine.Fast, machine.Official} {
-		if r.bare[i], err = desk.connect(ctx, osworld.Options{Pace: pace, Unsettled: true}); err != nil {
+		if r.bare[i], err = bed.connect(ctx, osworld.Options{Pace: pace, Unsettled: true}); err != nil {
 			return err
 		}
-		if r.settled[i], err = desk.connect(ctx, osworld.Options{Pace: pace}); err != nil {
+		if r.settled[i], err = bed.connect(ctx, osworld.Options{Pace: pace}); err != nil {
 			return err
 		}
 	}
@@ -124,14 +124,15 @@ func compareSteps(ctx context.Context, s settings, w io.Writer) (err error) {
 		}
 		same = same && alike
 	}
-	if err = errors.Join(show(w, r.times), show(w, r.items)); err == nil && !same {
+	err = errors.Join(show(w, r.times), show(w, r.items))
+	if err == nil && !same {
 		err = errors.New("the two servers offer different items")
 	}
 	return err
 }
 
 // run measures a scene, and reports whether both servers offer the same items of it.
-func (r *race) run(ctx context.Context, c scene) (same bool, err error) {
+func (r *comparison) run(ctx context.Context, c scene) (same bool, err error) {
 	ours := r.settled[0]
 	if err := c.show(ctx, ours); err != nil {
 		return false, err
@@ -153,8 +154,8 @@ func (r *race) run(ctx context.Context, c scene) (same bool, err error) {
 	return r.compareItems(ctx, c.name)
 }
 
-// time has the two take turns, so that a change in the machine's load bears on both.
-func (r *race) time(ctx context.Context, screen, what string, pair [2]*driver, clicks []agent.Action) error {
+// time has the two take turns, so that a change in the machine's load affects both.
+func (r *comparison) time(ctx context.Context, screen, what string, pair [2]*driver, clicks []agent.Action) error {
 	var times [2][]time.Duration
 	for turn := range 2 * r.rounds {
 		// Each starts from a screen at rest, as it would while a model decides.
@@ -177,7 +178,7 @@ func (r *race) time(ctx context.Context, screen, what string, pair [2]*driver, c
 	return nil
 }
 
-func (r *race) compareItems(ctx context.Context, screen string) (same bool, err error) {
+func (r *comparison) compareItems(ctx context.Context, screen string) (same bool, err error) {
 	var offered [2][]string
 	for i, d := range r.settled {
 		if err := d.observe(ctx); err != nil {

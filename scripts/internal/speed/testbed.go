@@ -17,16 +17,16 @@ import (
 	"bench/osworld/machine"
 )
 
-// A rig is one desktop, and the ways to drive it.
-type rig struct {
-	// ours leads to our server, and theirs to the one that it is compared with.
+// A testbed is one desktop, and the ways to drive it.
+type testbed struct {
+	// ours reaches our server, and theirs the one that it is compared with.
 	ours, theirs machine.Ports
 	opened       []io.Closer
 }
 
-// openRig starts a sandbox or, given a URL, our server beside the one there.
-func openRig(ctx context.Context, against string) (*rig, error) {
-	r := &rig{}
+// openTestbed starts a sandbox or, given a URL, our server beside the one there.
+func openTestbed(ctx context.Context, against string) (*testbed, error) {
+	r := &testbed{}
 	boot := func(open func(context.Context, provider.Config) (provider.Booter, error), pace machine.Pace) (machine.Ports, error) {
 		booter, err := open(ctx, provider.Config{URL: against, Pace: pace, Progress: io.Discard, CacheDir: os.TempDir()})
 		if err != nil {
@@ -52,7 +52,7 @@ func openRig(ctx context.Context, against string) (*rig, error) {
 }
 
 // connect returns a client of our server at the fast pace, or of theirs at the official.
-func (r *rig) connect(ctx context.Context, o osworld.Options) (*driver, error) {
+func (r *testbed) connect(ctx context.Context, o osworld.Options) (*driver, error) {
 	ports := r.ours
 	if o.Pace == machine.Official {
 		ports = r.theirs
@@ -61,13 +61,14 @@ func (r *rig) connect(ctx context.Context, o osworld.Options) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.opened = append(r.opened, m); o.Pace != machine.Official && !m.Native() {
-		return nil, errors.New("our guest server did not start in that machine; bench run --provider attach tells why")
+	r.opened = append(r.opened, m)
+	if o.Pace != machine.Official && !m.Native() {
+		return nil, errors.New("our guest server did not start in that machine; bench run --provider attach says why")
 	}
 	return &driver{Machine: m}, nil
 }
 
-func (r *rig) Close() (err error) {
+func (r *testbed) Close() (err error) {
 	for _, c := range slices.Backward(r.opened) {
 		err = errors.Join(err, c.Close())
 	}
@@ -115,5 +116,5 @@ func (d *driver) await(ctx context.Context, role agent.Role, name string) (*agen
 			return n, nil
 		}
 	}
-	return nil, fmt.Errorf("no %s %q came to show in %q", role, name, d.screen.Window)
+	return nil, fmt.Errorf("no %s %q appeared in %q", role, name, d.screen.Window)
 }
