@@ -15,14 +15,18 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bench": main}) }
 
 // TestScripts runs testdata/script. Beyond testscript's own commands, "status N
-// ARG..." runs bench and wants that exit status. $SHARED is the folder ../shared.
+// ARG..." runs bench and wants that exit status. $SHARED is the folder ../shared, and
+// $TESTDATA is testdata.
 func TestScripts(t *testing.T) {
 	shared, err := filepath.Abs("../../../shared")
+	require.NoError(t, err)
+	testdata, err := filepath.Abs("testdata")
 	require.NoError(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SHARED", shared)
+			env.Setenv("TESTDATA", testdata)
 			env.Setenv("BENCH_CACHE", filepath.Join(env.WorkDir, "cache"))
 			env.Setenv("BENCH_ACCEL", "tcg")
 			return nil
