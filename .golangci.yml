@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  timeout: 10m
+  timeout: 30m # it runs at the lowest priority, beside the tests
 
 linters:
   default: standard

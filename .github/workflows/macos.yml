@@ -25,6 +25,8 @@ jobs:
       CGO_ENABLED: "0"
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # scripts/apidiff reads the last release
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -38,6 +40,9 @@ jobs:
       - name: Tasks
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: '"$RUNNER_TEMP/bench" tasks check builtin/macos --provider macos --act --out runs/macos'
+      - name: Compatibility with the last release
+        if: ${{ !cancelled() && steps.build.outcome == 'success' }}
+        run: scripts/apidiff
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
