@@ -88,14 +88,14 @@ func Metrics() metric.Set {
 	all := metric.Set{}
 	for _, set := range metricSets {
 		for name, m := range set {
-			m.Score = punctual(guard(name, m.Score))
+			m.Score = withDeadline(recoverPanic(name, m.Score))
 			all[name] = m
 		}
 	}
 	return all
 }
 
-func guard(name string, score judge.Func) judge.Func {
+func recoverPanic(name string, score judge.Func) judge.Func {
 	return func(ctx context.Context, in metric.Input) (v metric.Verdict, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -112,9 +112,9 @@ func guard(name string, score judge.Func) judge.Func {
 // grace is how long a metric gets to end its programs once its context is done.
 const grace = time.Second
 
-// punctual stops waiting for a metric whose context is done. Most compute without
+// withDeadline stops waiting for a metric whose context is done. Most compute without
 // looking at it, and a guest's file can make that take hours.
-func punctual(score judge.Func) judge.Func {
+func withDeadline(score judge.Func) judge.Func {
 	return func(ctx context.Context, in metric.Input) (metric.Verdict, error) {
 		var v metric.Verdict
 		var err error
@@ -132,7 +132,7 @@ func punctual(score judge.Func) judge.Func {
 		case <-done:
 			return v, err
 		case <-time.After(grace):
-			return metric.Verdict{}, fmt.Errorf("%w: %w", metric.ErrAbandoned, ctx.Err())
+			return metric.Verdict{}, fmt.Errorf("%w: %w", metric.ErrAbandoned, context.Cause(ctx))
 		}
 	}
 }

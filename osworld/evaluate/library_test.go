@@ -46,12 +46,12 @@ func TestNoNameIsInTwoSets(t *testing.T) {
 }
 
 func TestABugInAMetricIsAnError(t *testing.T) {
-	_, err := guard("broken", func(context.Context, metric.Input) (metric.Verdict, error) {
+	_, err := recoverPanic("broken", func(context.Context, metric.Input) (metric.Verdict, error) {
 		panic("out of range")
 	})(t.Context(), metric.Input{})
 	assert.ErrorContains(t, err, "stopped the metric broken: out of range")
 
-	_, err = guard("broken", func(context.Context, metric.Input) (metric.Verdict, error) {
+	_, err = recoverPanic("broken", func(context.Context, metric.Input) (metric.Verdict, error) {
 		return metric.Scored(math.NaN(), "0/0"), nil
 	})(t.Context(), metric.Input{})
 	assert.ErrorContains(t, err, "gave NaN")
@@ -59,7 +59,7 @@ func TestABugInAMetricIsAnError(t *testing.T) {
 
 func TestAMetricThatIgnoresItsDeadlineIsAbandoned(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := punctual(func(context.Context, metric.Input) (metric.Verdict, error) {
+	_, err := withDeadline(func(context.Context, metric.Input) (metric.Verdict, error) {
 		cancel()
 		<-t.Context().Done()
 		return metric.Pass("too late"), nil

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/py"
@@ -34,13 +35,24 @@ type check struct {
 	name    string
 	metric  metric.Metric
 	options map[string]any
-	// sides are the result's getter and, if there is one, the expected value's.
-	sides []side
+	// arguments are the result's getter and, if there is one, the expected value's.
+	arguments []*argument
 }
 
-type side struct {
+// An argument is a getter at one place in a task.
+type argument struct {
 	getter.Getter
-	name string
+	// name is the getter's type, and spec its key in the evidence.
+	name, spec string
+}
+
+// runnable returns the checks of t, or an error if bench cannot run one.
+func (l library) runnable(t *tasks.Task) ([]check, error) {
+	checks, needs, err := l.plan(t)
+	if err == nil && len(needs.Missing) > 0 {
+		err = fmt.Errorf("bench lacks %s", strings.Join(needs.Missing, ", "))
+	}
+	return checks, err
 }
 
 // plan decodes the checks of t. They can be run unless needs has something Missing.
@@ -58,12 +70,12 @@ func (l library) plan(t *tasks.Task) (checks []check, needs machine.Needs, err e
 			if g == nil {
 				continue
 			}
-			built, err := l.getter(*g)
+			built, err := l.argument(*g)
 			if err != nil {
 				return nil, needs, fmt.Errorf("%s (%s): %w", place([]string{"result", "expected"}[j]), g.Type, err)
 			}
 			needs.Add(built.Needs)
-			planned.sides = append(planned.sides, side{built, g.Type})
+			planned.arguments = append(planned.arguments, built)
 			rules = built.Rules
 		}
 		if planned.options, err = decodeOptions(c.Options); err != nil {
@@ -78,11 +90,17 @@ func (l library) plan(t *tasks.Task) (checks []check, needs machine.Needs, err e
 	return checks, needs, nil
 }
 
-func (l library) getter(g tasks.Getter) (getter.Getter, error) {
-	if build, ok := l.getters[g.Type]; ok {
-		return build(g.Config)
+func (l library) argument(g tasks.Getter) (*argument, error) {
+	build, ok := l.getters[g.Type]
+	if !ok {
+		return &argument{Getter: getter.Getter{Needs: machine.Needs{Missing: []string{g.Type}}}}, nil
 	}
-	return getter.Getter{Needs: machine.Needs{Missing: []string{g.Type}}}, nil
+	built, err := build(g.Config)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := specOf(g.Config)
+	return &argument{Getter: built, name: g.Type, spec: spec}, err
 }
 
 func (c check) metricNeeds(rules any) machine.Needs {

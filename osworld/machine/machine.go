@@ -4,6 +4,7 @@ package machine
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -19,6 +20,20 @@ type Abilities struct {
 	Site     Site
 	Flusher  Flusher
 	Monitor  Monitor
+}
+
+// Require returns an error that names the first of the abilities that a lacks.
+func (a Abilities) Require(abilities ...Ability) error {
+	has := map[Ability]bool{
+		CanCommands: a.Commands != nil, CanFiles: a.Files != nil, CanWindows: a.Windows != nil,
+		CanPorts: a.Ports != nil, CanSite: a.Site != nil,
+	}
+	for _, ability := range abilities {
+		if !has[ability] {
+			return fmt.Errorf("this machine lacks the ability %q; use another provider", ability)
+		}
+	}
+	return nil
 }
 
 // An Ability names one of this package's interfaces, so that a task's needs can

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +49,11 @@ func execute(p executeParams) (step, error) {
 			err = errors.Join(err, place.CheckName(name))
 		}
 	}
-	return using(shell.Needs(command), func(ctx context.Context, r *machine.Rig, m machine.Commands) error {
+	limit := shell.ExecLimit
+	if p.Until != (condition{}) {
+		limit += untilLimit
+	}
+	return step{needs: shell.Needs(command), limit: limit, run: func(ctx context.Context, r *machine.Rig) error {
 		filled, err := fill(r, command)
 		if err != nil {
 			return err
@@ -56,9 +61,9 @@ func execute(p executeParams) (step, error) {
 		// Messages show command and not filled, which may hold the password.
 		var out machine.Output
 		met, err := clock.Poll(ctx, untilLimit, untilEvery, func() (bool, error) {
-			out, err = m.Exec(ctx, filled)
+			out, err = r.Machine.Commands.Exec(ctx, filled)
 			if absent := shell.NotStarted(command, out, err); absent != nil {
-				return false, absent
+				return false, startError(command, absent)
 			}
 			if rejected(err) {
 				warn(r, "%s did not finish: %v", shell.Describe(command), err)
@@ -75,19 +80,31 @@ func execute(p executeParams) (step, error) {
 			warn(r, "%s exited with %d%s", shell.Describe(command), out.Code, lastLine(out.Stderr))
 		}
 		return errors.Join(keep(r, p.Stdout, out.Stdout), keep(r, p.Stderr, out.Stderr))
-	}), err
+	}}, err
+}
+
+// startError tells a script that cannot be run from a program that is not installed.
+func startError(c machine.Command, err error) error {
+	if shell.IsScript(c) {
+		return fileError(err)
+	}
+	return err
 }
 
 func keep(r *machine.Rig, name, text string) error {
 	if name == "" {
 		return nil
 	}
-	_, err := place.SaveText(r, name, text)
+	_, err := place.Save(r.Dir, name, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 	return err
 }
 
 func lastLine(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	return fmt.Sprintf(": %.200q", text[strings.LastIndex(text, "\n")+1:])
@@ -116,14 +133,14 @@ func launch(p shell.Params) (step, error) {
 		// OSWorld splits this one on white space, with no regard for quotes.
 		command = machine.Command{Args: strings.Fields(command.Line)}
 	}
-	return using(shell.Needs(command), func(ctx context.Context, r *machine.Rig, m machine.Commands) error {
+	return step{needs: shell.Needs(command), limit: shell.ExecLimit, run: func(ctx context.Context, r *machine.Rig) error {
 		c := command
 		if r.Proxy != "" && len(c.Args) > 0 && c.Args[0] == "google-chrome" {
 			c.Args = append(slices.Clone(c.Args), "--proxy-server="+r.Proxy)
 		}
-		if err := m.Launch(ctx, c); err != nil {
-			return fmt.Errorf("%s did not start: %w", shell.Describe(command), err)
+		if err := r.Machine.Commands.Launch(ctx, c); err != nil {
+			return startError(command, fmt.Errorf("%s did not start: %w", shell.Describe(command), err))
 		}
 		return nil
-	}), err
+	}}, err
 }

@@ -40,3 +40,14 @@ func anyCall(steps []tasks.Step, match func(args []string) bool) bool {
 		return slices.ContainsFunc(shell.Calls(command), match)
 	})
 }
+
+// Outputs returns the names of the files that steps save in the episode's folder.
+func Outputs(steps []tasks.Step) (names []string) {
+	for _, s := range steps {
+		var p executeParams
+		if param.Decode(s.Parameters, &p) == nil {
+			names = append(names, p.Stdout, p.Stderr)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}

@@ -55,7 +55,7 @@ func updateHistory(p struct {
 			return step{}, fmt.Errorf(`history[%d] needs a "url"`, i)
 		}
 	}
-	return using(can(machine.CanFiles), func(ctx context.Context, r *machine.Rig, m machine.Files) error {
+	return step{needs: can(machine.CanFiles), run: func(ctx context.Context, r *machine.Rig) error {
 		dir, err := os.MkdirTemp(r.Dir, ".history-")
 		if err != nil {
 			return err
@@ -65,12 +65,12 @@ func updateHistory(p struct {
 		if err := writeHistory(ctx, local, p.History); err != nil {
 			return fmt.Errorf("making the history: %w", err)
 		}
-		path, err := historyPath(ctx, r, m)
+		path, err := historyPath(ctx, r, r.Machine.Files)
 		if err != nil {
 			return err
 		}
-		return upload(ctx, m, local, path)
-	}), nil
+		return upload(ctx, r.Machine.Files, local, path)
+	}}, nil
 }
 
 // historyPath picks the folder in which Chrome has run, or else the usual one.

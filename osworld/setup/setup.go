@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,22 @@ type step struct {
 	// run is nil for a step that only sleeps.
 	run   func(context.Context, *machine.Rig) error
 	sleep time.Duration
+	// limit replaces defaultLimit as the deadline of run.
+	limit time.Duration
+}
+
+const defaultLimit = 75 * time.Second
+
+// ErrFile marks the error of a step for which a healthy machine could not write, open
+// or run a file. After the agent's turn, the agent may be the cause.
+var ErrFile = errors.New("the machine cannot use the file")
+
+// fileError marks err with [ErrFile] if it is a healthy machine's refusal.
+func fileError(err error) error {
+	if rejected(err) {
+		return fmt.Errorf("%w: %w", ErrFile, err)
+	}
+	return err
 }
 
 // A kind makes a step from its parameters.
@@ -86,7 +103,8 @@ func Run(ctx context.Context, r *machine.Rig, steps []tasks.Step) error {
 		if err := run(ctx, r, s, ahead); err != nil {
 			return fmt.Errorf("step %d (%s): %w", i+1, s.Type, err)
 		}
-		if ahead = 0; s.Type == "launch" && r.Pace != machine.Official {
+		ahead = 0
+		if s.Type == "launch" && r.Pace != machine.Official {
 			ahead = time.Since(began)
 		}
 		if r.Log != nil {
@@ -110,18 +128,21 @@ func run(ctx context.Context, r *machine.Rig, s tasks.Step, ahead time.Duration)
 	if built.run == nil {
 		return clock.Sleep(ctx, built.sleep-ahead)
 	}
-	return built.run(ctx, r)
+	if err := r.Machine.Require(built.needs.Abilities...); err != nil {
+		return err
+	}
+	return within(ctx, cmp.Or(built.limit, defaultLimit), func(ctx context.Context) error { return built.run(ctx, r) })
 }
 
-// using makes a step that works with one ability of the machine.
-func using[T any](needs machine.Needs, run func(context.Context, *machine.Rig, T) error) step {
-	return step{needs: needs, run: func(ctx context.Context, r *machine.Rig) error {
-		ability, err := machine.As[T](r)
-		if err != nil {
-			return err
-		}
-		return run(ctx, r, ability)
-	}}
+// within calls f under a deadline, and names the deadline in the error if it passed.
+func within(ctx context.Context, limit time.Duration, f func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := f(bounded)
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+		return fmt.Errorf("timed out after %v: %w", limit, err)
+	}
+	return err
 }
 
 func can(abilities ...machine.Ability) machine.Needs { return machine.Needs{Abilities: abilities} }

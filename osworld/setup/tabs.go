@@ -17,9 +17,11 @@ import (
 	"bench/osworld/machine"
 )
 
-// inBrowser makes a step that is handed the browser's tabs, once it has any.
-func inBrowser(needs machine.Needs, run func(context.Context, *machine.Rig, *devtools.Conn, []devtools.Target) error) step {
-	return step{needs: needs, run: func(ctx context.Context, r *machine.Rig) error {
+// inBrowser makes a step that is handed the browser's tabs, once it has any, and
+// that loads the given number of pages.
+func inBrowser(needs machine.Needs, loads int, run func(context.Context, *machine.Rig, *devtools.Conn, []devtools.Target) error) step {
+	limit := browse.StartLimit + defaultLimit + time.Duration(loads)*browse.LoadLimit
+	return step{needs: needs, limit: limit, run: func(ctx context.Context, r *machine.Rig) error {
 		conn, err := browse.Connect(ctx, r, browse.StartLimit)
 		if err != nil {
 			return err
@@ -46,7 +48,7 @@ func openTabs(p struct {
 }) (step, error) {
 	needs := can(machine.CanPorts)
 	needs.Web = slices.ContainsFunc(p.URLs, shell.OnWeb)
-	return inBrowser(needs, func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, before []devtools.Target) error {
+	return inBrowser(needs, len(p.URLs), func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, before []devtools.Target) error {
 		for i, address := range p.URLs {
 			tab, err := browse.NewTab(ctx, conn)
 			if err == nil {
@@ -70,7 +72,7 @@ func openTabs(p struct {
 func closeTabs(p struct {
 	URLs []string `json:"urls_to_close" param:"required"`
 }) (step, error) {
-	return inBrowser(can(machine.CanPorts), func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, tabs []devtools.Target) error {
+	return inBrowser(can(machine.CanPorts), 0, func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, tabs []devtools.Target) error {
 		if r.Pace == machine.Official {
 			if err := clock.Sleep(ctx, 5*time.Second); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"bench/osworld/internal/param"
 	"bench/osworld/machine"
@@ -32,14 +33,14 @@ func onWindow(p windowParams, done string, act func(machine.Windows, context.Con
 	if p.Name == "" {
 		return step{}, errors.New(`"window_name" is empty`)
 	}
-	return using(can(machine.CanWindows), func(ctx context.Context, r *machine.Rig, m machine.Windows) error {
-		err := act(m, ctx, machine.Window{Name: p.Name, Strict: bool(p.Strict), ByClass: bool(p.ByClass)})
+	return step{needs: can(machine.CanWindows), run: func(ctx context.Context, r *machine.Rig) error {
+		err := act(r.Machine.Windows, ctx, machine.Window{Name: p.Name, Strict: bool(p.Strict), ByClass: bool(p.ByClass)})
 		if rejected(err) {
 			warn(r, "the window %q was not %s: %v", p.Name, done, err)
 			return nil
 		}
 		return err
-	}), nil
+	}}, nil
 }
 
 type pathParams struct {
@@ -54,6 +55,9 @@ var openers = map[string][]string{
 	"vlc":           {".mkv", ".mp3", ".mp4", ".wav"},
 }
 
+// openLimit allows for an office suite that starts in an emulated machine.
+const openLimit = 5 * time.Minute
+
 func open(p pathParams) (step, error) {
 	needs := can(machine.CanWindows)
 	for program, extensions := range openers {
@@ -64,16 +68,16 @@ func open(p pathParams) (step, error) {
 	if strings.Contains(p.Path, `:\`) {
 		needs.Programs = []string{"explorer.exe"} // Windows picks the application
 	}
-	return using(needs, func(ctx context.Context, _ *machine.Rig, m machine.Windows) error {
-		if err := m.OpenFile(ctx, p.Path); err != nil {
-			return fmt.Errorf("opening %s: %w", p.Path, err)
+	return step{needs: needs, limit: openLimit, run: func(ctx context.Context, r *machine.Rig) error {
+		if err := r.Machine.Windows.OpenFile(ctx, p.Path); err != nil {
+			return fmt.Errorf("opening %s: %w", p.Path, fileError(err))
 		}
 		return nil
-	}), nil
+	}}, nil
 }
 
 func changeWallpaper(p pathParams) (step, error) {
-	return using(can(machine.CanWindows), func(ctx context.Context, _ *machine.Rig, m machine.Windows) error {
-		return m.SetWallpaper(ctx, p.Path)
-	}), nil
+	return step{needs: can(machine.CanWindows), run: func(ctx context.Context, r *machine.Rig) error {
+		return fileError(r.Machine.Windows.SetWallpaper(ctx, p.Path))
+	}}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/evaluate/metric"
@@ -129,10 +130,11 @@ func (c Case) Score(ctx context.Context, set metric.Set) (metric.Verdict, error)
 		return metric.Verdict{}, err
 	}
 	defer os.RemoveAll(dir)
-	v, err := m.Score(ctx, metric.Input{Result: c.Result, Expected: c.Expected, Options: c.Options, Dir: dir, Metrics: set})
+	v, err := m.Score(ctx, metric.Input{Result: c.Result, Expected: c.Expected, Options: c.Options, Dir: dir, Now: time.Now(), Metrics: set})
 	if len(unknown) == 0 {
 		return v, err
-	} else if err == nil && v.Score == 0 { // OSWorld, too, may fail a result before it comes to a bad rule.
+	}
+	if err == nil && v.Score == 0 { // OSWorld, too, may fail a result before it comes to a bad rule.
 		return v.Warn("%s does not support %s", c.Func, py.Brief(unknown)), nil
 	}
 	return metric.Verdict{}, fmt.Errorf("%s does not support %s", c.Func, py.Brief(unknown))

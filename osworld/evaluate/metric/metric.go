@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"bench/osworld/machine"
 )
@@ -28,6 +29,9 @@ type Metric struct {
 	Unknown func(rules any, options map[string]any) []string
 	// Needs holds the programs that Score runs, and the abilities that it uses.
 	Needs machine.Needs
+	// InMachine is set if Score uses the machine. Such a metric is called while
+	// evidence is collected, and its verdict is stored.
+	InMachine bool
 }
 
 // A Set holds metrics by OSWorld's names for them.
@@ -39,7 +43,9 @@ type Input struct {
 	Options          map[string]any
 	// Dir is a folder for scratch files, which the caller removes.
 	Dir string
-	// Rig is nil outside an episode.
+	// Now is when the episode ended, by the host's clock and zone.
+	Now time.Time
+	// Rig is set only in an episode, for a metric that is InMachine.
 	Rig *machine.Rig
 	// Metrics are all the metrics, for one that hands its parts to another.
 	Metrics Set
@@ -74,4 +80,4 @@ func (v Verdict) Warn(format string, args ...any) Verdict {
 
 // ErrAbandoned marks the error for a metric that was still computing when its time
 // ran out. It is not worth another try.
-var ErrAbandoned = errors.New("it did not finish in time")
+var ErrAbandoned = errors.New("the metric did not finish in time")

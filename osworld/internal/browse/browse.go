@@ -21,17 +21,16 @@ const (
 
 // Connect reaches the machine's browser, trying for at most limit.
 func Connect(ctx context.Context, r *machine.Rig, limit time.Duration) (*devtools.Conn, error) {
-	ports, err := machine.As[machine.Ports](r)
-	if err != nil {
+	if err := r.Machine.Require(machine.CanPorts); err != nil {
 		return nil, err
 	}
 	var conn *devtools.Conn
 	var last error
 	began := time.Now()
-	_, err = clock.Poll(ctx, limit, poll, func() (bool, error) {
+	_, err := clock.Poll(ctx, limit, poll, func() (bool, error) {
 		try, cancel := context.WithTimeout(ctx, devtools.DefaultTimeout)
 		defer cancel()
-		conn, last = devtools.Endpoint{Port: machine.DevToolsPort, Dial: ports.Dial}.Connect(try)
+		conn, last = devtools.Endpoint{Port: machine.DevToolsPort, Dial: r.Machine.Ports.Dial}.Connect(try)
 		return last == nil || Refused(last) && time.Since(began) > refusalLimit, nil
 	})
 	return conn, errors.Join(last, err)

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"bench/osworld/machine"
 )
 
@@ -73,13 +75,9 @@ func (f Folder) Paths(system, name string) []string {
 
 // Download copies the file name of f to w, from the first path at which it is. If
 // it is at none, the error matches [fs.ErrNotExist].
-func (f Folder) Download(ctx context.Context, r *machine.Rig, name string, w io.Writer) error {
-	files, err := machine.As[machine.Files](r)
-	if err != nil {
-		return err
-	}
+func (f Folder) Download(ctx context.Context, r *machine.Rig, name string, w io.Writer) (err error) {
 	for _, path := range f.Paths(r.System, name) {
-		if err = files.Download(ctx, path, w); !errors.Is(err, fs.ErrNotExist) {
+		if err = r.Machine.Files.Download(ctx, path, w); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
@@ -94,45 +92,55 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Host returns the path of name in the episode's folder.
-func Host(r *machine.Rig, name string) (string, error) {
+// Host returns the path of name in the host's folder dir.
+func Host(dir, name string) (string, error) {
 	if err := CheckName(name); err != nil {
 		return "", err
 	}
-	return filepath.Join(r.Dir, name), nil
+	return filepath.Join(dir, name), nil
 }
 
-// Save makes the file name in the episode's folder from what fill writes, and
-// returns its path. If fill fails, nothing changes.
-func Save(r *machine.Rig, name string, fill func(io.Writer) error) (string, error) {
-	path, err := Host(r, name)
+// prepare is like [Host], and makes the file's parent folders.
+func prepare(dir, name string) (string, error) {
+	path, err := Host(dir, name)
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	partial, err := os.CreateTemp(r.Dir, ".partial-")
+	return path, os.MkdirAll(filepath.Dir(path), 0o755)
+}
+
+// Save makes the file name in dir from what fill writes, and returns its path. If
+// fill fails, the file is left as it was.
+func Save(dir, name string, fill func(io.Writer) error) (string, error) {
+	path, err := prepare(dir, name)
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(partial.Name())
-	if err := errors.Join(fill(partial), partial.Close()); err != nil {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir))
+	if err != nil {
 		return "", err
 	}
-	return path, os.Rename(partial.Name(), path)
+	defer func() { _ = file.Cleanup() }() // the write's own error says more
+	if err := fill(file); err != nil {
+		return "", err
+	}
+	return path, file.CloseAtomicallyReplace()
 }
 
-// SaveText is [Save] for content that is at hand.
-func SaveText(r *machine.Rig, name, text string) (string, error) {
-	return Save(r, name, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
+// Link makes name in dir a symbolic link to target, and returns its path.
+func Link(dir, name, target string) (string, error) {
+	path, err := prepare(dir, name)
+	if err != nil {
+		return "", err
+	}
+	if target, err = filepath.Abs(target); err != nil {
+		return "", err
+	}
+	return path, renameio.Symlink(target, path)
 }
 
-// Pour writes the host's file at path to w.
-func Pour(w io.Writer, path string) error {
+// CopyTo writes the host's file at path to w.
+func CopyTo(w io.Writer, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

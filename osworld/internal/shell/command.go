@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"bench/osworld/internal/param"
 	"bench/osworld/machine"
@@ -36,6 +37,17 @@ func (p Params) Parse() (machine.Command, error) {
 // Describe returns the start of a command, quoted, for messages.
 func Describe(c machine.Command) string {
 	return fmt.Sprintf("%.120q", c.Line+strings.Join(c.Args, " "))
+}
+
+// ExecLimit is how long to wait for a command: the guest server gives up on one after
+// two minutes, and its answer must still arrive.
+const ExecLimit = 135 * time.Second
+
+// IsScript reports whether c starts a file that the task or the agent put in the
+// machine, and not an installed program.
+func IsScript(c machine.Command) bool {
+	calls := Calls(c)
+	return !c.Shell && len(calls) > 0 && programName(calls[0][0]) == ""
 }
 
 // slow matches a machine's reasons for giving up on a program that did start.

@@ -32,7 +32,7 @@ func TestTabs(t *testing.T) {
 		{Name: "same", Func: "is_expected_active_tab", Result: j(`{"url":"https://www.a.com/x"}`), Expected: page, Score: 1},
 		{Name: "other country", Func: "is_expected_active_tab", Result: "https://a.de/x", Expected: page, Score: 1, Warning: "public suffix"},
 		{Name: "none", Func: "is_expected_active_tab", Expected: page},
-		{Name: "odd type", Func: "is_expected_active_tab", Result: "a", Expected: j(`{"type":"title"}`), Warning: "never pass"},
+		{Name: "odd type", Func: "is_expected_active_tab", Result: "a", Expected: j(`{"type":"title"}`), Warning: "fault of the task"},
 		{Name: "query", Func: "is_expected_active_tab_approximate", Result: "https://a.com/x?y", Expected: page, Score: 1},
 		{Name: "fragment", Func: "is_expected_active_tab_approximate", Result: "https://a.com/x#y", Expected: page},
 		{Name: "all needed", Func: "is_expected_url_pattern_match", Result: "a.com", Expected: j(`{"expected":["^a","org"]}`), Reason: "'org'"},

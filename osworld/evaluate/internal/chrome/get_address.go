@@ -29,7 +29,7 @@ func (p addressParams) withAddress(get func(context.Context, *getter.Scene, stri
 	if p.Prefix != nil {
 		prefix = *p.Prefix
 	}
-	return getter.Getter{Needs: getter.Can(machine.CanPorts), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: getter.Can(machine.CanPorts), Limit: getter.TreeLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		if s.Pace != machine.Official {
 			// A live site may yet redirect. Without DevTools the bar can still be read.
 			if conn, err := browse.Connect(ctx, s.Rig, 0); err == nil {

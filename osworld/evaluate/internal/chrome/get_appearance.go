@@ -14,7 +14,8 @@ import (
 // appearance gives "light", "dark" or "system". Like OSWorld's, it lets any sign of
 // "light" win, even the absence of a GTK theme, which says nothing of the colours.
 var appearance = getter.Getter{
-	Needs: getter.Can(machine.CanFiles, machine.CanPorts),
+	Needs:     getter.Can(machine.CanFiles, machine.CanPorts),
+	Intrusive: true,
 	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		signs, err := shownModes(ctx, s)
 		if getter.IsZero(err) || err == nil && len(signs) == 0 {
@@ -64,7 +65,7 @@ func shownModes(ctx context.Context, s *getter.Scene) (modes []string, err error
 
 // savedModes returns the modes that the profile gives signs of.
 func savedModes(ctx context.Context, s *getter.Scene) (modes []string, err error) {
-	if err := s.Flush(ctx, latePreferences.Paths(s.System)); err != nil {
+	if err := getter.Flush(ctx, s.Rig, latePreferences.Paths(s.System)); err != nil {
 		return nil, err
 	}
 	prefs, err := readPreferences(ctx, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
@@ -34,7 +35,8 @@ func cookies(p getter.Dest) (getter.Getter, error) {
 
 // database gives the rows that query finds in a file of the profile, each as a list.
 func database(p getter.Dest, query string, name func(system string) string) (getter.Getter, error) {
-	late := &getter.Late{SavedOnQuit: process, Paths: func(system string) []string { return place.Chrome.Paths(system, name(system))[:1] }}
+	// Chrome does not save its databases when pkill ends it.
+	late := &getter.Late{Paths: func(system string) []string { return place.Chrome.Paths(system, name(system))[:1] }}
 	return getter.Getter{Needs: readsProfile, Late: late, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		copied, err := s.CopyFrom(ctx, place.Chrome, name(s.System), p.Dest)
 		file, ok := copied.(metric.File)
@@ -42,10 +44,14 @@ func database(p getter.Dest, query string, name func(system string) string) (get
 			return nil, err
 		}
 		rows, err := selectRows(ctx, string(file), query)
-		if err != nil { // as when the copy was made in the middle of a write
-			return nil, fmt.Errorf("reading Chrome's %s: %w", name(s.System), err)
+		if err == nil || getter.IsZero(err) {
+			return rows, err
 		}
-		return rows, nil
+		err = fmt.Errorf("reading Chrome's %s: %w", name(s.System), err)
+		if info, unreadable := os.Stat(string(file)); unreadable == nil {
+			err = damaged(ctx, s, name(s.System), info.Size(), err)
+		}
+		return nil, err
 	}}, getter.CheckDest(p.Dest)
 }
 
@@ -63,7 +69,7 @@ func selectRows(ctx context.Context, path, query string) ([]any, error) {
 		return nil, err
 	}
 	if views > 0 {
-		return nil, getter.Zerof("it has a view in place of Chrome's table")
+		return nil, getter.Zerof("Chrome's database has a view in place of its table")
 	}
 	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
@@ -77,7 +83,7 @@ func selectRows(ctx context.Context, path, query string) ([]any, error) {
 	all := []any{}
 	for rows.Next() {
 		if len(all) == maxRows {
-			return nil, getter.Zerof("it has more rows than the limit of %d", maxRows)
+			return nil, getter.Zerof("Chrome's database has more rows than the limit of %d", maxRows)
 		}
 		row, targets := make([]any, len(columns)), make([]any, len(columns))
 		for i := range row {
@@ -87,8 +93,11 @@ func selectRows(ctx context.Context, path, query string) ([]any, error) {
 			return nil, err
 		}
 		for i, value := range row {
-			if blob, ok := value.([]byte); ok {
-				row[i] = string(blob)
+			switch value := value.(type) {
+			case []byte:
+				row[i] = string(value)
+			case time.Time: // the driver parses a column that is declared as a date
+				row[i] = value.Format(time.DateTime)
 			}
 		}
 		all = append(all, row)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/py"
@@ -24,8 +25,7 @@ var (
 	latePreferences = getter.LateIn(place.Chrome, preferencesFile, process)
 )
 
-// readJSON returns a file of the profile, or nil if there is none. Chrome replaces
-// these files whole, so one that does not parse is the rig's fault.
+// readJSON returns a file of the profile, or nil if there is none.
 func readJSON(ctx context.Context, s *getter.Scene, name string) (any, error) {
 	data, found, err := s.Read(ctx, place.Chrome, name)
 	if !found {
@@ -33,9 +33,29 @@ func readJSON(ctx context.Context, s *getter.Scene, name string) (any, error) {
 	}
 	value, err := py.ParseJSON(data)
 	if _, ok := value.(map[string]any); !ok {
-		return nil, fmt.Errorf("the machine gave %.40q as Chrome's %s, which is not a JSON object", data, name)
+		return nil, damaged(ctx, s, name, int64(len(data)), fmt.Errorf("the machine gave %.40q as Chrome's %s, which is not a JSON object", data, name))
 	}
 	return value, err
+}
+
+// damaged marks err as [getter.Broken] if a command confirms that the profile's file has
+// the size that arrived. Otherwise the server sent something else, and the rig is at fault.
+func damaged(ctx context.Context, s *getter.Scene, name string, size int64, err error) error {
+	for _, path := range place.Chrome.Paths(s.System, name) {
+		if printed(ctx, s, `wc -c < "$HOME`+strings.TrimPrefix(path, "~")+`"`) == fmt.Sprint(size) {
+			return &getter.Broken{Err: err}
+		}
+	}
+	return err
+}
+
+// printed returns the output of a shell line, or "" if the machine cannot run it.
+func printed(ctx context.Context, s *getter.Scene, line string) string {
+	if s.Machine.Commands == nil {
+		return ""
+	}
+	out, _ := s.Machine.Commands.Exec(ctx, machine.Command{Line: line, Shell: true}) // a failure prints nothing
+	return strings.TrimSpace(out.Stdout)
 }
 
 func readPreferences(ctx context.Context, s *getter.Scene) (any, error) {
@@ -44,12 +64,18 @@ func readPreferences(ctx context.Context, s *getter.Scene) (any, error) {
 		return prefs, err
 	}
 	// An agent can delete a profile, but Chrome's own state outlives that.
-	if _, ran, err := s.Read(ctx, place.Chrome, "Local State"); err != nil {
+	_, ran, err := s.Read(ctx, place.Chrome, "Local State")
+	if err != nil {
 		return nil, err
-	} else if !ran {
-		return nil, fmt.Errorf("%s has no profile: Chrome never ran, or keeps its data elsewhere", place.Chrome.Paths(s.System, "")[0])
 	}
-	return nil, getter.Zerof("Chrome's Default profile is gone")
+	if ran {
+		return nil, getter.Zerof("Chrome's Default profile is gone")
+	}
+	err = fmt.Errorf("%s has no profile: it was deleted, Chrome never ran, or Chrome keeps its data elsewhere", place.Chrome.Paths(s.System, "")[0])
+	if strings.HasPrefix(printed(ctx, s, "command -v google-chrome"), "/") {
+		return nil, &getter.Broken{Err: err}
+	}
+	return nil, err
 }
 
 // preference makes a getter from a function of the profile's Preferences.

@@ -16,12 +16,12 @@ import (
 var shortcutExtensions = map[string]string{machine.SystemWindows: ".lnk", machine.SystemMac: ".webloc"}
 
 // shortcuts gives the content of each launcher on the desktop, by its file's name.
-var shortcuts = getter.Using(getter.Can(machine.CanFiles, machine.CanCommands), func(ctx context.Context, s *getter.Scene, m machine.Files) (any, error) {
+var shortcuts = getter.Getter{Needs: getter.Can(machine.CanFiles, machine.CanCommands), Late: getter.LateIn(place.Desktop, "", ""), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 	folder, err := desktopFolder(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	desktop, err := m.List(ctx, folder)
+	desktop, err := s.Machine.Files.List(ctx, folder)
 	if errors.Is(err, fs.ErrNotExist) || getter.Rejected(err) {
 		return nil, getter.Zerof("%s is not a folder", folder)
 	}
@@ -42,19 +42,15 @@ var shortcuts = getter.Using(getter.Can(machine.CanFiles, machine.CanCommands), 
 		}
 	}
 	return found, err
-})
+}}
 
 // desktopFolder spells out the desktop's path, since OSWorld's server lists no "~".
 func desktopFolder(ctx context.Context, s *getter.Scene) (string, error) {
-	commands, err := machine.As[machine.Commands](s.Rig)
-	if err != nil {
-		return "", err
-	}
 	line := `echo "$HOME"`
 	if s.System == machine.SystemWindows {
 		line = "echo %USERPROFILE%"
 	}
-	out, err := commands.Exec(ctx, machine.Command{Line: line, Shell: true})
+	out, err := s.Machine.Commands.Exec(ctx, machine.Command{Line: line, Shell: true})
 	if err != nil {
 		return "", fmt.Errorf("asking for the home folder: %w", err)
 	}

@@ -90,7 +90,7 @@ func scrape(p struct {
 			return getter.Getter{}, fmt.Errorf("infos[%d]: %w", i, err)
 		}
 	}
-	return getter.Getter{Needs: visits(p.URL), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		values, err := visiting(ctx, s, p.URL, false, func(v visit) (any, error) {
 			values, err := make([]any, len(p.Facts)), v.failed
 			for i, f := range p.Facts {
@@ -124,7 +124,7 @@ func campground(home string) func(campParams) (getter.Getter, error) {
 		if p.Selector != "class" {
 			return getter.Getter{}, errors.New(`"selector" must be "class"`)
 		}
-		return getter.Getter{Needs: visits(home), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		return getter.Getter{Needs: visits(home), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 			return visiting(ctx, s, home, true, func(v visit) (any, error) {
 				tab, err := searchCampground(ctx, v)
 				if err != nil {

@@ -9,15 +9,17 @@ import (
 	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/evaluate/internal/getter"
-	"bench/osworld/evaluate/metric"
 	"bench/osworld/internal/browse"
-	"bench/osworld/internal/place"
 	"bench/osworld/internal/shell"
 	"bench/osworld/machine"
 )
 
 // restLimit is how long pages that have loaded get to stop fetching.
 const restLimit = 10 * time.Second
+
+// visitLimit is how long a getter may take that loads pages, and may have to start the
+// browser. A frozen browser fails sooner, by the deadline of a DevTools call.
+const visitLimit = 5 * time.Minute
 
 // settledTabs lists the tabs, once those whose URLs it is to wait for have settled.
 func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url string) bool) ([]devtools.Target, error) {
@@ -116,7 +118,7 @@ var noNetwork = regexp.MustCompile(`ERR_(PROXY|TUNNEL|NETWORK_CHANGED)`)
 
 // getActiveTab loads the address bar's URL afresh, as OSWorld does, and so follows redirects.
 func getActiveTab(p addressParams) (getter.Getter, error) {
-	return p.withAddress(func(ctx context.Context, s *getter.Scene, address string) (any, error) {
+	g := p.withAddress(func(ctx context.Context, s *getter.Scene, address string) (any, error) {
 		return visiting(ctx, s, address, true, func(v visit) (any, error) {
 			switch {
 			case v.failed == nil:
@@ -127,13 +129,15 @@ func getActiveTab(p addressParams) (getter.Getter, error) {
 			s.Warn("the address that the agent left did not load, which is its fault only if the machine's network is sound")
 			return nil, getter.Zerof("%.300v", v.failed)
 		})
-	}), nil
+	})
+	g.Intrusive, g.Limit = true, visitLimit
+	return g, nil
 }
 
 func pageInfo(p struct {
 	URL string `json:"url" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: visits(p.URL), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		return visiting(ctx, s, p.URL, false, func(v visit) (any, error) {
 			if err := v.settle(ctx); err != nil {
 				return nil, err
@@ -148,7 +152,7 @@ func printPage(p struct {
 	URL  string `json:"path" param:"required"`
 	Dest string `json:"dest" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: visits(p.URL), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		return visiting(ctx, s, p.URL, true, func(v visit) (any, error) {
 			err := v.settle(ctx)
 			if err == nil && shell.OnWeb(p.URL) {
@@ -161,8 +165,7 @@ func printPage(p struct {
 			if err != nil {
 				return nil, err
 			}
-			path, err := place.SaveText(s.Rig, p.Dest, string(pdf.Data))
-			return metric.File(path), err
+			return s.SaveText("the printed page", p.Dest, string(pdf.Data))
 		})
 	}}, getter.CheckDest(p.Dest)
 }

@@ -59,14 +59,10 @@ func paired(score func(in metric.Input, got, want *document) (metric.Verdict, er
 	return single(func(in metric.Input, got *document) (metric.Verdict, error) {
 		want, err := judge.Gold(in.Expected, openDocx)
 		if err != nil {
-			return unreadableGold(err), nil
+			return judge.TaskFault("%v", err), nil
 		}
 		return score(in, got, want)
 	})
-}
-
-func unreadableGold(err error) metric.Verdict {
-	return metric.Fail("%v", err).Warn("the task's own file cannot be read, and OSWorld counts that against the agent")
 }
 
 // afterText runs score only if the two documents have the same text, blanks aside.

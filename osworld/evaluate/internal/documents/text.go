@@ -42,7 +42,7 @@ func judgeProse(in metric.Input, extensions []string, score func(got, want []str
 	}
 	want, err := judge.Gold(in.Expected, readProse)
 	if err != nil {
-		return unreadableGold(err)
+		return judge.TaskFault("%v", err)
 	}
 	if ext := filepath.Ext(py.Str(in.Result)); ext != filepath.Ext(py.Str(in.Expected)) || !slices.Contains(extensions, ext) {
 		return metric.Fail("want two files that end alike in %s, got %s and %s",
@@ -236,12 +236,12 @@ func trains(lines []string) (ids []string) {
 func trainRecords(in metric.Input, got *document) (metric.Verdict, error) {
 	files, _ := in.Expected.([]any)
 	if len(files) < 2 {
-		return unreadableGold(errors.New("the task must give two files: the answer and the original")), nil
+		return judge.TaskFault("the task must give two files: the answer and the original"), nil
 	}
 	want, err := judge.Gold(files[0], openDocx)
 	original, errOriginal := judge.Gold(files[1], openDocx)
 	if err := errors.Join(err, errOriginal); err != nil {
-		return unreadableGold(err), nil
+		return judge.TaskFault("%v", err), nil
 	}
 	lines, wanted := got.lines(), want.lines()
 	if line, ok := absent(lines, original.lines()); ok {

@@ -79,7 +79,7 @@ func TestFiles(t *testing.T) {
 }
 
 func TestFaultsOfTheTaskThatOSWorldScoresZero(t *testing.T) {
-	const blamed = "the fault is the task's"
+	const blamed = "fault of the task"
 	j, file, latin := mt.JSON, mt.File(t, "a.txt", `{"a":"b"}`), mt.File(t, "a.txt", "\xe9")
 	mt.Run(t, Metrics, []mt.Row{
 		{Name: "no such method", Func: "check_json", Result: file, Expected: j(`{"expect":[{"key":["a"],"method":"in","ref":"b"}]}`), Warning: blamed},
@@ -97,7 +97,8 @@ func TestFaultsOfTheTaskThatOSWorldScoresZero(t *testing.T) {
 func TestSpeedTestTime(t *testing.T) {
 	in := metric.Input{Result: mt.File(t, "a.csv", "ip,date,x\n1,5/1/2024 10:30,x\n"), Expected: "60"}
 	for hour, want := range map[int]float64{9: 0, 10: 1, 11: 0} {
-		v, err := speedTestAt(in, time.Date(2030, 1, 1, hour, 30, 0, 0, time.UTC))
+		in.Now = time.Date(2030, 1, 1, hour, 30, 0, 0, time.UTC)
+		v, err := recentSpeedTest(in)
 		require.NoError(t, err)
 		assert.Equal(t, want, v.Score, v.Reason)
 	}

@@ -15,7 +15,6 @@ import (
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/internal/param"
-	"bench/osworld/machine"
 )
 
 // The days of a week that starts on Monday.
@@ -68,7 +67,7 @@ var days = map[string]func(time.Time) time.Time{
 	"first monday eight months later": firstMonday(8),
 }
 
-// countedFromStart are the spans whose end is reckoned from their start, not from today.
+// countedFromStart are the spans whose end is counted from their start, not from today.
 var countedFromStart = [][2]string{{"next Monday", "next Friday"}, {"next Friday", "next Sunday"}, {"next Saturday", "next Sunday"}}
 
 // A datedRule is a rule some of whose expected values are templates for dates.
@@ -93,17 +92,18 @@ func relativeRule(p struct {
 	if err == nil {
 		_, err = rule.on(time.Now())
 	}
-	return getter.Getter{Rules: rule.rules, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
-		now := time.Now().In(zone)
+	return getter.Getter{Offline: true, Rules: rule.rules, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		now := s.Now.In(zone)
 		if rule.Zone == "" {
 			var err error
-			if now, err = machineTime(ctx, s); err != nil {
+			if now, err = s.MachineTime(ctx); err != nil {
 				return nil, err
 			}
 		}
 		filled, err := rule.on(now)
-		if atStart, _ := rule.on(now.Add(-time.Since(s.Started))); !s.Started.IsZero() && !reflect.DeepEqual(atStart, filled) {
-			s.Warn("the date changed during the episode; as in OSWorld, the dates wanted are reckoned from its end")
+		atStart, _ := rule.on(now.Add(-s.Now.Sub(s.Started)))
+		if !s.Started.IsZero() && !reflect.DeepEqual(atStart, filled) {
+			s.Warn("the date changed during the episode; as in OSWorld, the dates wanted are counted from its end")
 		}
 		return filled, err
 	}}, err
@@ -174,25 +174,4 @@ func formatDate(template any, day time.Time) any {
 		return strings.Replace(template, "{month}", strings.ToLower(day.Month().String()), 1)
 	}
 	return template
-}
-
-// machineTime returns the time by the machine's clock and zone. A bare browser has the host's.
-func machineTime(ctx context.Context, s *getter.Scene) (time.Time, error) {
-	commands := s.Machine.Commands
-	if commands == nil {
-		return time.Now(), nil
-	}
-	args := []string{"date", "+%Y-%m-%dT%H:%M:%S"}
-	if s.System == machine.SystemWindows {
-		args = []string{"powershell", "-NoProfile", "-Command", "Get-Date -Format s"}
-	}
-	out, err := commands.Exec(ctx, machine.Command{Args: args})
-	var now time.Time
-	if err == nil {
-		now, err = time.Parse("2006-01-02T15:04:05", strings.TrimSpace(out.Stdout))
-	}
-	if err != nil {
-		return now, fmt.Errorf("reading the machine's clock: %w", err)
-	}
-	return now, nil
 }

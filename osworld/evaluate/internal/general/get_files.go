@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -88,9 +87,12 @@ func vmFile(p struct {
 	}}, err
 }
 
+// downloadLimit is how long the host gets to download a getter's files.
+const downloadLimit = 10 * time.Minute
+
 func cloudFile(p fileParams) (getter.Getter, error) {
 	err := p.check()
-	return getter.Getter{Needs: place.Downloads(p.Path.Items...), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Offline: true, Limit: downloadLimit, Needs: place.Downloads(p.Path.Items...), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		return p.each(func(url, dest string) (any, error) {
 			if file, err := saved(s, dest); err == nil {
 				// OSWorld fetches nothing over a file that is there, even the agent's.
@@ -103,8 +105,8 @@ func cloudFile(p fileParams) (getter.Getter, error) {
 			if err != nil {
 				return nil, err
 			}
-			// A copy, because a metric looks for some files beside others.
-			file, err := place.Save(s.Rig, dest, func(w io.Writer) error { return place.Pour(w, local) })
+			// Some metrics look for a file beside another, by its name.
+			file, err := place.Link(s.Dir, dest, local)
 			return metric.File(file), err
 		})
 	}}, err
@@ -113,7 +115,7 @@ func cloudFile(p fileParams) (getter.Getter, error) {
 func cacheFile(p struct {
 	Path string `json:"path" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Get: func(_ context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Offline: true, Get: func(_ context.Context, s *getter.Scene) (any, error) {
 		file, err := saved(s, p.Path)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf(`no step has written %q: name it as the "stdout" of an execute step`, p.Path)
@@ -124,7 +126,7 @@ func cacheFile(p struct {
 
 // saved returns the file name of the episode's folder, if it is there.
 func saved(s *getter.Scene, name string) (metric.File, error) {
-	path, err := place.Host(s.Rig, name)
+	path, err := place.Host(s.Dir, name)
 	if err == nil {
 		_, err = os.Stat(path)
 	}
@@ -134,13 +136,13 @@ func saved(s *getter.Scene, name string) (metric.File, error) {
 func listDirectory(p struct {
 	Path string `json:"path" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Using(getter.Can(machine.CanFiles), func(ctx context.Context, s *getter.Scene, m machine.Files) (any, error) {
-		tree, err := m.List(ctx, p.Path)
+	return getter.Getter{Needs: getter.Can(machine.CanFiles), Late: getter.LateAt(p.Path), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		tree, err := s.Machine.Files.List(ctx, p.Path)
 		if errors.Is(err, fs.ErrNotExist) || getter.Rejected(err) {
 			return nil, getter.Zerof("%s is not a folder", p.Path)
 		}
 		return entry(tree), err
-	}), nil
+	}}, nil
 }
 
 // entry gives every folder its "children", even an empty one.

@@ -113,10 +113,6 @@ func csvRecords(in metric.Input) (metric.Verdict, error) {
 
 // recentSpeedTest compares the time of day in an export's first row with the host's.
 func recentSpeedTest(in metric.Input) (metric.Verdict, error) {
-	return speedTestAt(in, time.Now())
-}
-
-func speedTestAt(in metric.Input, now time.Time) (metric.Verdict, error) {
 	limit, err := py.Int(in.Expected)
 	if err != nil {
 		return metric.Verdict{}, err
@@ -131,6 +127,7 @@ func speedTestAt(in metric.Input, now time.Time) (metric.Verdict, error) {
 	if err != nil || strings.HasPrefix(date[max(0, len(date)-5):], " ") {
 		return metric.Fail("want a time at the end of the second row's second field, got %s", py.Brief(date)), nil
 	}
+	now := in.Now
 	apart := int64((at.Hour()-now.Hour())*60 + at.Minute() - now.Minute())
 	v := judge.If(max(apart, -apart) < limit, "want a time less than %d minutes from %s, got %s", limit, now.Format("15:04"), at.Format("15:04"))
 	return v.Warn("OSWorld compares with the time of day on the host, whatever the machine's date and time zone"), nil

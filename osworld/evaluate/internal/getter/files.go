@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 
 	"bench/osworld/evaluate/metric"
 	"bench/osworld/internal/place"
@@ -20,20 +21,23 @@ const (
 	MaxText = 64 << 20
 )
 
-// Limit returns a writer that passes on at most limit bytes of what is named, and
+// limit returns a writer that passes on at most limit bytes of what is named, and
 // then fails with a [*Zero].
-func Limit(w io.Writer, name string, limit int64) io.Writer {
-	return &limited{w: w, name: name, limit: limit}
+func (s *Scene) limit(w io.Writer, name string, limit int64) io.Writer {
+	return &limited{w: w, name: name, limit: limit, progress: s.Progress}
 }
 
 type limited struct {
 	w              io.Writer
 	name           string
 	limit, written int64
+	progress       func()
 }
 
 func (l *limited) Write(p []byte) (int, error) {
-	if l.written += int64(len(p)); l.written > l.limit {
+	l.progress()
+	l.written += int64(len(p))
+	if l.written > l.limit {
 		return 0, Zerof("%s is larger than the limit of %d MiB", l.name, l.limit>>20)
 	}
 	return l.w.Write(p)
@@ -42,18 +46,14 @@ func (l *limited) Write(p []byte) (int, error) {
 // Copy saves the machine's file at path as dest in the episode's folder, and returns
 // it as a [metric.File]. If there is none it makes a note, and returns nil.
 func (s *Scene) Copy(ctx context.Context, path, dest string) (any, error) {
-	files, err := machine.As[machine.Files](s.Rig)
-	if err != nil {
-		return nil, err
-	}
-	return s.Save(path, dest, func(w io.Writer) error { return files.Download(ctx, path, w) })
+	return s.Save(path, dest, func(w io.Writer) error { return s.Machine.Files.Download(ctx, path, w) })
 }
 
 // Save is like [Scene.Copy] for whatever fetch writes, which messages call name.
 func (s *Scene) Save(name, dest string, fetch func(io.Writer) error) (any, error) {
 	var fetched error
-	saved, err := place.Save(s.Rig, dest, func(w io.Writer) error {
-		fetched = fetch(Limit(w, name, MaxFile))
+	stored, err := s.Store.save(s.Dir, dest, func(w io.Writer) error {
+		fetched = fetch(s.limit(w, name, MaxFile))
 		return fetched
 	})
 	if s.absent(name, fetched) {
@@ -62,8 +62,19 @@ func (s *Scene) Save(name, dest string, fetch func(io.Writer) error) (any, error
 	if err != nil {
 		return nil, fmt.Errorf("fetching %s: %w", name, err)
 	}
-	s.FromMachine[saved] = true
-	return metric.File(saved), nil
+	if s.Saved == nil {
+		s.Saved = map[string]string{}
+	}
+	s.Saved[dest] = stored
+	return metric.File(filepath.Join(s.Dir, stored)), nil
+}
+
+// SaveText is like [Scene.Save] for text that the getter has already.
+func (s *Scene) SaveText(name, dest, text string) (any, error) {
+	return s.Save(name, dest, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 }
 
 // CopyFrom is like [Scene.Copy] for a file in an application's folder.
@@ -78,7 +89,7 @@ func (s *Scene) CopyFrom(ctx context.Context, folder place.Folder, name, dest st
 func (s *Scene) Read(ctx context.Context, folder place.Folder, name string) (data []byte, found bool, err error) {
 	var content bytes.Buffer
 	path := folder.Paths(s.System, name)[0]
-	err = folder.Download(ctx, s.Rig, name, Limit(&content, path, MaxText))
+	err = folder.Download(ctx, s.Rig, name, s.limit(&content, path, MaxText))
 	if s.absent(path, err) {
 		return nil, false, nil
 	}
@@ -88,8 +99,8 @@ func (s *Scene) Read(ctx context.Context, folder place.Folder, name string) (dat
 	return content.Bytes(), true, nil
 }
 
-// absent reports, and notes, whether err is a healthy machine's word that it has no
-// such file to give.
+// absent reports, and notes, whether err is a healthy machine's answer that it has
+// no such file.
 func (s *Scene) absent(name string, err error) bool {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bench/osworld/internal/param"
+	"bench/osworld/internal/place"
 	"bench/osworld/machine"
 )
 
@@ -17,32 +18,57 @@ import (
 type Getter struct {
 	// Get returns a value of the kinds that package metric lists. It may be called
 	// again after an error. Any error but a [*Zero] means that the rig failed.
-	Get   func(context.Context, *Scene) (any, error)
+	Get func(context.Context, *Scene) (any, error)
+	// Needs holds the abilities that Get uses without checking for them.
 	Needs machine.Needs
 	// Rules is the value, where the task spells it out.
 	Rules any
 	// Late is set if Get reads files that a program may not have written yet.
 	Late *Late
+	// Offline is set if Get needs no machine. It is then called when evidence is
+	// judged, so that a correction to the task takes effect.
+	Offline bool
+	// Intrusive is set if Get types or opens tabs. It is then called only if the
+	// score depends on it.
+	Intrusive bool
+	// Limit replaces [DefaultLimit].
+	Limit time.Duration
 }
 
-// Late describes the writes that a getter waits for at the fast pace.
+// DefaultLimit is how long a call of a getter may take. The time starts anew whenever
+// a part of a file arrives.
+const DefaultLimit = 75 * time.Second
+
+// Late describes the writes that a getter waits for.
 type Late struct {
 	Paths func(system string) []string
 	// SavedOnQuit names the program, if any, that writes the files when asked to quit.
 	SavedOnQuit string
 }
 
-// flushLimit is the longest wait for late writes: OSWorld's sleep before it scores.
-const flushLimit = 20 * time.Second
+// officialWait is OSWorld's sleep before it scores.
+const officialWait = 20 * time.Second
 
-// Flush waits for late writes to the files at paths, at the fast pace and where the
-// machine can see them.
-func (s *Scene) Flush(ctx context.Context, paths []string) error {
-	flusher := s.Machine.Flusher
-	if flusher == nil || s.Pace == machine.Official || len(paths) == 0 {
+// Flush waits for late writes to the files at paths. At the official pace, which has
+// slept already, it waits only for files that take longer than that sleep, so that the
+// two paces read the same.
+func Flush(ctx context.Context, r *machine.Rig, paths []string) error {
+	const margin = 15 * time.Second // for a busy machine
+	var awaited []string
+	limit := officialWait
+	for _, path := range paths {
+		delay := place.WriterOf(path).Delay
+		if delay > officialWait {
+			limit = max(limit, delay+margin)
+		}
+		if delay > officialWait || r.Pace != machine.Official {
+			awaited = append(awaited, path)
+		}
+	}
+	if r.Machine.Flusher == nil || len(awaited) == 0 {
 		return nil
 	}
-	return flusher.Flush(ctx, paths, flushLimit)
+	return r.Machine.Flusher.Flush(ctx, awaited, limit)
 }
 
 // A Kind makes a Getter from its JSON object in a task.
@@ -67,27 +93,31 @@ func Plain(g Getter) Kind {
 	return func(json.RawMessage) (Getter, error) { return g, nil }
 }
 
-// Using makes a getter that works with one ability of the machine.
-func Using[T any](needs machine.Needs, get func(context.Context, *Scene, T) (any, error)) Getter {
-	return Getter{Needs: needs, Get: func(ctx context.Context, s *Scene) (any, error) {
-		ability, err := machine.As[T](s.Rig)
-		if err != nil {
-			return nil, err
-		}
-		return get(ctx, s, ability)
-	}}
-}
-
 // Can returns the needs that consist of abilities.
 func Can(abilities ...machine.Ability) machine.Needs { return machine.Needs{Abilities: abilities} }
 
-// A Scene is the rig during one check. Its Warn is never nil.
+// A Scene is what a getter works with. Its Warn is never nil.
 type Scene struct {
 	*machine.Rig
 	// Notes say what was not there. They lead the reason of a check that falls short.
 	Notes []string
 	// Doubts become warnings if the check scores above 0.
 	Doubts []string
+
+	// The next fields are for getters that use the machine.
+
+	Store *Store
+	// Saved maps the name of each file that the getter saved to its path under Dir.
+	Saved map[string]string
+	// Progress starts the getter's time limit anew.
+	Progress func()
+
+	// The rest are for offline getters.
+
+	// Now is when the episode ended, by the host's clock. MachineTime returns what the
+	// machine's clock showed then.
+	Now         time.Time
+	MachineTime func(context.Context) (time.Time, error)
 	// FromMachine holds the host's paths of the files that came from the machine,
 	// in this check and those before it.
 	FromMachine map[string]bool
@@ -117,3 +147,9 @@ func IsZero(err error) bool {
 
 // Zerof returns a [*Zero].
 func Zerof(format string, args ...any) error { return &Zero{Reason: fmt.Sprintf(format, args...)} }
+
+// Broken marks the error for a file that the machine really holds in a damaged state, or
+// lacks. A program may be writing it, so the getter is tried again; then the check scores 0.
+type Broken struct{ Err error }
+
+func (b *Broken) Error() string { return b.Err.Error() }

@@ -16,11 +16,10 @@ import (
 // Running returns the command lines of the machine's processes whose names match
 // pattern. It tells a program that the agent has closed from one that has failed.
 func (s *Scene) Running(ctx context.Context, pattern string) ([]string, error) {
-	commands, err := machine.As[machine.Commands](s.Rig)
-	if err != nil {
+	if err := s.Machine.Require(machine.CanCommands); err != nil {
 		return nil, err
 	}
-	out, err := commands.Exec(ctx, machine.Command{Args: []string{"pgrep", "-a", "-x", pattern}})
+	out, err := s.Machine.Commands.Exec(ctx, machine.Command{Args: []string{"pgrep", "-a", "-x", pattern}})
 	if err == nil && out.Code > 1 {
 		err = fmt.Errorf("pgrep exited with %d", out.Code)
 	}

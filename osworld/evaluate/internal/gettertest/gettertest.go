@@ -2,10 +2,12 @@
 package gettertest
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -41,9 +43,12 @@ func (b *Bench) Try(t *testing.T, name, keys string) (any, error) {
 	g, err := b.Getters[name](json.RawMessage("{" + keys + "}"))
 	require.NoError(t, err)
 	b.Warnings = nil
-	b.Scene = &getter.Scene{Rig: b.Rig.Rig, FromMachine: map[string]bool{}}
+	b.Scene = &getter.Scene{
+		Rig: b.Rig.Rig, Store: getter.NewStore(nil), Progress: func() {}, Now: time.Now(),
+		MachineTime: func(ctx context.Context) (time.Time, error) { return getter.ReadClock(ctx, b.Rig.Rig) },
+	}
 	if g.Late != nil {
-		require.NoError(t, b.Scene.Flush(t.Context(), g.Late.Paths(b.System)))
+		require.NoError(t, getter.Flush(t.Context(), b.Rig.Rig, g.Late.Paths(b.System)))
 	}
 	return g.Get(t.Context(), b.Scene)
 }
@@ -83,9 +88,7 @@ func (b *Bench) Step(t *testing.T, name, keys string) {
 // Shell runs a shell line that must succeed.
 func (b *Bench) Shell(t *testing.T, line string) {
 	t.Helper()
-	commands, err := machine.As[machine.Commands](b.Rig.Rig)
-	require.NoError(t, err)
-	out, err := commands.Exec(t.Context(), machine.Command{Line: line, Shell: true})
+	out, err := b.Machine.Commands.Exec(t.Context(), machine.Command{Line: line, Shell: true})
 	require.NoError(t, err)
 	require.Zero(t, out.Code, out.Stderr)
 }

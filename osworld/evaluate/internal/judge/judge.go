@@ -42,6 +42,11 @@ func Crash(cause error) metric.Verdict {
 
 const crashWarning = "OSWorld raises an exception on this result and leaves the task out of its average; it is scored 0"
 
+// TaskFault is the verdict for a bad rule or expected file where OSWorld scores 0.
+func TaskFault(format string, args ...any) metric.Verdict {
+	return metric.Fail(format, args...).Warn("OSWorld counts this fault of the task against the agent")
+}
+
 // Crashed reports whether v came from [Crash].
 func Crashed(v metric.Verdict) bool { return slices.Contains(v.Warnings, crashWarning) }
 

@@ -44,8 +44,7 @@ func ZeroUnlessType(m metric.Metric, known ...string) metric.Metric {
 	score := m.Score
 	m.Score = func(ctx context.Context, in metric.Input) (metric.Verdict, error) {
 		if kind, err := py.Item(in.Expected, "type"); err == nil && !slices.Contains(known, py.Str(kind)) {
-			return metric.Fail("want a rule whose type is one of %s, got %s", py.Brief(known), py.Brief(kind)).
-				Warn("the task's rule can never pass, and OSWorld counts that against the agent"), nil
+			return TaskFault("want a rule whose type is one of %s, got %s", py.Brief(known), py.Brief(kind)), nil
 		}
 		return score(ctx, in)
 	}
@@ -61,7 +60,7 @@ func ZeroIfTaskFails(m metric.Metric, causes ...error) metric.Metric {
 		if err == nil || len(causes) > 0 && !slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) {
 			return v, err
 		}
-		return metric.Fail("%v", err).Warn("the fault is the task's, and OSWorld counts it against the agent"), nil
+		return TaskFault("%v", err), nil
 	}
 	return m
 }

@@ -131,7 +131,7 @@ func samePictures(ctx context.Context, in metric.Input) (metric.Verdict, error) 
 	}
 	want, wantSkipped, err := hashes(ctx, in.Expected)
 	if err != nil {
-		return metric.Fail("the expected file: %v", err).Warn("OSWorld counts this fault of the task against the agent"), ctx.Err()
+		return judge.TaskFault("the expected file: %v", err), ctx.Err()
 	}
 	v := judge.If(len(got) == len(want), "want %d pictures, got %d", len(want), len(got))
 	if v.Score == 1 && len(want) > 0 {

@@ -62,7 +62,7 @@ func compareCSV(in metric.Input) (metric.Verdict, error) {
 	if !ok {
 		files = []any{in.Expected}
 	}
-	verdict := metric.Fail("no expected file can be read").Warn("OSWorld counts this fault of the task against the agent")
+	verdict := judge.TaskFault("no expected file can be read")
 	for _, file := range files {
 		want, err := judge.Gold(file, readLines)
 		if errors.Is(err, judge.ErrNoFile) {

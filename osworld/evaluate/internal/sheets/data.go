@@ -14,7 +14,7 @@ import (
 
 func sheetNames(r rule, _, _ target) (metric.Verdict, error) {
 	if r.want == nil {
-		return metric.Fail("the rule needs an expected workbook, and the task has none").Warn("OSWorld counts this fault of the task against the agent"), nil
+		return judge.TaskFault("the rule needs an expected workbook, and the task has none"), nil
 	}
 	got, want := r.got.Names(), r.want.Names()
 	return judge.If(slices.Equal(got, want), "sheets: want %s, got %s", py.Brief(want), py.Brief(got)), nil

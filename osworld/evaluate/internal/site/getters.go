@@ -15,7 +15,8 @@ var Getters = getter.Set{"fixture_requests": getter.Plain(fixtureRequests)}
 
 // fixtureRequests gives a list of {"method", "path", "form": {name: [value]}}.
 var fixtureRequests = getter.Getter{
-	Needs: getter.Can(machine.CanSite),
+	Needs:   getter.Can(machine.CanSite),
+	Offline: true,
 	Get: func(_ context.Context, s *getter.Scene) (any, error) {
 		if s.Requests == nil {
 			return nil, errors.New(`the task has no site: name its folder in "bench": {"site": ...}`)

@@ -3,10 +3,12 @@ package system
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"bench/agent"
 	"bench/osworld/evaluate/internal/getter"
+	"bench/osworld/internal/place"
 	"bench/osworld/internal/shell"
 	"bench/osworld/machine"
 )
@@ -33,8 +35,11 @@ func commandError(p shell.Params) (getter.Getter, error) {
 // command gives one stream of a command, untrimmed, whatever the exit code.
 func command(p shell.Params, stream func(machine.Output) string) (getter.Getter, error) {
 	c, err := p.Parse()
-	return getter.Using(shell.Needs(c), func(ctx context.Context, s *getter.Scene, m machine.Commands) (any, error) {
-		out, err := m.Exec(ctx, c)
+	return getter.Getter{Needs: shell.Needs(c), Late: lateFiles(c), Limit: shell.ExecLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		out, err := s.Machine.Commands.Exec(ctx, c)
+		if getter.Rejected(err) && shell.IsScript(c) {
+			return nil, getter.Zerof("%s did not run: %v", shell.Describe(c), err)
+		}
 		if absent := shell.NotStarted(c, out, err); absent != nil {
 			return nil, absent
 		}
@@ -45,11 +50,18 @@ func command(p shell.Params, stream func(machine.Output) string) (getter.Getter,
 			s.Note("%s exited with %d: %.200q", shell.Describe(c), out.Code, strings.TrimSpace(out.Stderr))
 		}
 		return stream(out), err
-	}), err
+	}}, err
+}
+
+// lateFiles finds, among the arguments of c, the files that a program writes late.
+func lateFiles(c machine.Command) *getter.Late {
+	words := slices.Concat(shell.Calls(c)...)
+	return getter.LateAt(slices.DeleteFunc(words, func(word string) bool { return place.WriterOf(word).Delay == 0 })...)
 }
 
 var accessibilityTree = getter.Getter{
 	Needs: getter.Can(machine.CanWindows),
+	Limit: getter.TreeLimit,
 	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		screen, err := s.Desktop.Observe(ctx, agent.XML)
 		if err != nil {
@@ -64,6 +76,7 @@ var accessibilityTree = getter.Getter{
 
 var terminalOutput = getter.Getter{
 	Needs: machine.Needs{Abilities: []machine.Ability{machine.CanWindows}, Programs: []string{"gnome-terminal"}},
+	Limit: getter.TreeLimit,
 	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		screen, err := s.Desktop.Observe(ctx, agent.Terminal)
 		if err != nil {
@@ -88,13 +101,13 @@ var screenSize = getter.Getter{Get: func(ctx context.Context, s *getter.Scene) (
 func windowSize(p struct {
 	Class string `json:"app_class_name" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Using(getter.Can(machine.CanWindows), func(ctx context.Context, _ *getter.Scene, m machine.Windows) (any, error) {
-		width, height, err := m.WindowSize(ctx, p.Class)
+	return getter.Getter{Needs: getter.Can(machine.CanWindows), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		width, height, err := s.Machine.Windows.WindowSize(ctx, p.Class)
 		if getter.Rejected(err) {
 			return nil, getter.Zerof("%v", err)
 		}
 		return size(width, height), err
-	}), nil
+	}}, nil
 }
 
 func size(width, height int) any {
@@ -103,7 +116,7 @@ func size(width, height int) any {
 
 func wallpaper(p getter.Dest) (getter.Getter, error) {
 	needs := getter.Can(machine.CanWindows)
-	return getter.Using(needs, func(ctx context.Context, s *getter.Scene, m machine.Windows) (any, error) {
-		return s.Save("the wallpaper", p.Dest, func(w io.Writer) error { return m.Wallpaper(ctx, w) })
-	}), getter.CheckDest(p.Dest)
+	return getter.Getter{Needs: needs, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		return s.Save("the wallpaper", p.Dest, func(w io.Writer) error { return s.Machine.Windows.Wallpaper(ctx, w) })
+	}}, getter.CheckDest(p.Dest)
 }

@@ -44,15 +44,15 @@ const (
 
 // getStatus gives the status page of VLC's web interface, as a file.
 func getStatus(p getter.Dest) (getter.Getter, error) {
-	return getter.Using(needs(machine.CanPorts), func(ctx context.Context, s *getter.Scene, m machine.Ports) (any, error) {
-		file, err := s.Save("VLC's status", p.Dest, func(w io.Writer) error { return status(ctx, m, w) })
+	return getter.Getter{Needs: needs(machine.CanPorts), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		file, err := s.Save("VLC's status", p.Dest, func(w io.Writer) error { return status(ctx, s.Machine.Ports, w) })
 		if err != nil {
 			if running, unknown := s.Running(ctx, "vlc"); unknown == nil && len(running) == 0 {
 				return nil, getter.Zerof("VLC is not running")
 			}
 		}
 		return file, err
-	}), getter.CheckDest(p.Dest)
+	}}, getter.CheckDest(p.Dest)
 }
 
 func status(ctx context.Context, m machine.Ports, w io.Writer) error {
@@ -89,21 +89,19 @@ var askPlayers = machine.Command{Shell: true, Line: `for type in ` + strings.Joi
 	`; do player=$(xdg-mime query default "video/$type"); echo "$player"; echo "$player"; done; xdg-mime query default video/` + lastVideoType}
 
 // defaultPlayer gives the launcher that opens the most types of video, with a newline.
-var defaultPlayer = getter.Using(
-	machine.Needs{Abilities: []machine.Ability{machine.CanCommands}, Programs: []string{"vlc", "xdg-mime"}},
-	func(ctx context.Context, _ *getter.Scene, m machine.Commands) (any, error) {
-		out, err := m.Exec(ctx, askPlayers)
-		if absent := shell.NotStarted(askPlayers, out, err); absent != nil {
-			return nil, absent
+var defaultPlayer = getter.Getter{Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands}, Programs: []string{"vlc", "xdg-mime"}}, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	out, err := s.Machine.Commands.Exec(ctx, askPlayers)
+	if absent := shell.NotStarted(askPlayers, out, err); absent != nil {
+		return nil, absent
+	}
+	votes, winner := map[string]int{}, "unknown"
+	for player := range strings.Lines(out.Stdout) {
+		votes[player]++
+	}
+	for player := range strings.Lines(out.Stdout) { // in order, so that the first wins a tie
+		if player != "\n" && votes[player] > votes[winner] {
+			winner = player
 		}
-		votes, winner := map[string]int{}, "unknown"
-		for player := range strings.Lines(out.Stdout) {
-			votes[player]++
-		}
-		for player := range strings.Lines(out.Stdout) { // in order, so that the first wins a tie
-			if player != "\n" && votes[player] > votes[winner] {
-				winner = player
-			}
-		}
-		return winner, err
-	})
+	}
+	return winner, err
+}}

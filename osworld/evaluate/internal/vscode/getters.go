@@ -7,7 +7,6 @@ import (
 	"bench/agent"
 	"bench/agent/clock"
 	"bench/osworld/evaluate/internal/getter"
-	"bench/osworld/evaluate/metric"
 	"bench/osworld/internal/place"
 	"bench/osworld/machine"
 )
@@ -27,9 +26,9 @@ func getConfig(p struct {
 }) (getter.Getter, error) {
 	needs := getter.Can(machine.CanCommands, machine.CanFiles, machine.CanWindows)
 	needs.Programs = []string{"code"}
-	return getter.Using(needs, func(ctx context.Context, s *getter.Scene, m machine.Windows) (any, error) {
+	return getter.Getter{Needs: needs, Intrusive: true, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
 		limit := answerLimit
-		err := m.ActivateWindow(ctx, machine.Window{Name: "Visual Studio Code"})
+		err := s.Machine.Windows.ActivateWindow(ctx, machine.Window{Name: "Visual Studio Code"})
 		if err == nil {
 			err = runInPalette(ctx, s.Desktop, p.Command)
 		} else if getter.Rejected(err) {
@@ -49,7 +48,7 @@ func getConfig(p struct {
 			return file, err
 		}
 		return workspaces(ctx, s, p.Dest)
-	}), getter.CheckDest(p.Dest)
+	}}, getter.CheckDest(p.Dest)
 }
 
 func runInPalette(ctx context.Context, d agent.Desktop, command string) error {
@@ -69,16 +68,14 @@ func runInPalette(ctx context.Context, d agent.Desktop, command string) error {
 }
 
 func workspaces(ctx context.Context, s *getter.Scene, dest string) (any, error) {
-	commands, err := machine.As[machine.Commands](s.Rig)
-	if err != nil || s.System == machine.SystemWindows {
-		return nil, err
+	if s.System == machine.SystemWindows {
+		return nil, nil
 	}
 	storage := place.VSCode.Paths(s.System, "workspaceStorage")[0]
-	out, err := commands.Exec(ctx, machine.Command{Args: []string{"find", storage, "-name", "workspace.json", "-exec", "cat", "{}", ";"}})
+	out, err := s.Machine.Commands.Exec(ctx, machine.Command{Args: []string{"find", storage, "-name", "workspace.json", "-exec", "cat", "{}", ";"}})
 	if err != nil || out.Stdout == "" {
 		return nil, err
 	}
 	s.Doubt("VS Code's extension did not answer, so, as in OSWorld, any folder that VS Code has ever opened counts")
-	path, err := place.SaveText(s.Rig, dest, out.Stdout)
-	return metric.File(path), err
+	return s.SaveText("VS Code's list of folders", dest, out.Stdout)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bench/osworld/evaluate/internal/bounded"
+	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/judge"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/evaluate/metric"
@@ -46,8 +47,8 @@ func runSuite(ctx context.Context, in metric.Input, limit time.Duration) (metric
 	options := judge.RulesOf(in.Options).Default("test_function_name", "test")
 	function := options.Text("test_function_name")
 	suite, err := judge.Path(in.Expected)
-	commands, noCommands := machine.As[machine.Commands](in.Rig)
-	if err := errors.Join(options.Err, err, noCommands); err != nil {
+	lacking := in.Rig.Machine.Require(machine.CanCommands, machine.CanFiles)
+	if err := errors.Join(options.Err, err, lacking); err != nil {
 		return metric.Verdict{}, err
 	}
 	python, folder := "python3", "/tmp/bench-suite-"+rand.Text()+"/"
@@ -56,10 +57,15 @@ func runSuite(ctx context.Context, in metric.Input, limit time.Duration) (metric
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit+time.Minute)
 	defer cancel()
-	if err := upload(ctx, in.Rig, suite, folder); err != nil {
+	err = upload(ctx, in.Rig, suite, folder)
+	if getter.Rejected(err) || errors.Is(err, bounded.ErrLimit) {
+		return metric.Fail("the code and its test suite cannot be copied into the machine: %v", err).
+			Warn("the test suite could not be run, which is scored as the agent's doing"), nil
+	}
+	if err != nil {
 		return metric.Verdict{}, fmt.Errorf("copying the test suite to the machine: %w", err)
 	}
-	out, err := commands.Exec(ctx, machine.Command{
+	out, err := in.Rig.Machine.Commands.Exec(ctx, machine.Command{
 		Args: []string{python, folder + runnerName, filepath.Base(suite), function, fmt.Sprint(limit.Seconds())},
 	})
 	if err != nil {
@@ -83,10 +89,7 @@ func runSuite(ctx context.Context, in metric.Input, limit time.Duration) (metric
 // upload copies the runner, the suite, and the Python files that the getters
 // fetched: a suite imports those by name, whichever of them the task passes on.
 func upload(ctx context.Context, rig *machine.Rig, suite, folder string) error {
-	files, err := machine.As[machine.Files](rig)
-	if err != nil {
-		return err
-	}
+	files := rig.Machine.Files
 	entries, err := os.ReadDir(rig.Dir)
 	if err != nil {
 		return err

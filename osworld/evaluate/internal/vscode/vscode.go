@@ -13,8 +13,9 @@ var Metrics = metric.Set{
 	"check_json_keybindings": judge.Reading(judge.Plain(keybinding)),
 	"check_json_settings":    judge.Reading(judge.Plain(settings)),
 	"check_python_file_by_test_suite": judge.Reading(metric.Metric{
-		Score: testSuite,
-		Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands, machine.CanFiles}, Programs: []string{"python3"}},
+		Score:     testSuite,
+		InMachine: true,
+		Needs:     machine.Needs{Abilities: []machine.Ability{machine.CanCommands, machine.CanFiles}, Programs: []string{"python3"}},
 	}, "test_function_name"),
 	"compare_config":         judge.Reading(judge.Plain(config), "containment_ok"),
 	"is_extension_installed": judge.Reading(judge.Types(judge.Plain(listed), "contain", "not_contain")),

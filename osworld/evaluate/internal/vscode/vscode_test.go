@@ -21,7 +21,7 @@ func TestSettings(t *testing.T) {
 		{Name: "other key", Func: "check_json_keybindings", Result: f(`[{"key":"ctrl+k"}]`), Expected: key},
 		{Name: "folder", Func: "compare_config", Result: f("/home/user/project\n"), Expected: project, Score: 1},
 		{Name: "other folder", Func: "compare_config", Result: f("/home/user/projects"), Expected: project, Score: 1, Warning: "any text"},
-		{Name: "no text", Func: "compare_config", Result: f("{}"), Expected: j(`{}`), Warning: "never pass"},
+		{Name: "no text", Func: "compare_config", Result: f("{}"), Expected: j(`{}`), Warning: "fault of the task"},
 		{Name: "subset", Func: "compare_config", Result: f(`{"a":{"b":1,"c":2}}`), Expected: theme, Score: 1},
 		{Name: "strict", Func: "compare_config", Result: f(`{"a":{"b":1,"c":2}}`), Expected: theme, Options: `{"containment_ok":false}`},
 		{Name: "listed", Func: "is_extension_installed", Result: "a.b\n", Expected: j(`{"type":"contain","expected":"a.b"}`), Score: 1},
