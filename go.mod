@@ -39,7 +39,9 @@ require (
 )
 
 require (
+	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/skeema/knownhosts v1.3.3 // indirect
 	golang.org/x/mod v0.42.0 // indirect
 )
 

@@ -1,14 +1,16 @@
-// Package cache downloads files once. A download is resumed where it broke off,
-// checked, and moved into place whole; processes may share a cache.
+// Package cache downloads files once. A download is resumed after an interruption,
+// verified, and moved into place atomically. Processes may share a cache.
+//
+// It is not a public package.
 package cache
 
 import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
@@ -17,13 +19,11 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 const (
-	// maxFailures is how many tries in a row may bring a download no further.
-	maxFailures = 3
-	maxTries    = 100
-	// lockWait is how long another process may take over the same file, which can
+	// lockWait is how long another process may spend on the same file, which can
 	// be a disk image.
 	lockWait = 12 * time.Hour
 	hub      = "https://huggingface.co"
@@ -31,11 +31,12 @@ const (
 
 // A Cache is a folder of downloads.
 type Cache struct {
-	dir      string
-	progress io.Writer
-	pause    time.Duration // before a second try; it doubles
-	patience time.Duration // for the next byte
-	free     func(dir string) (int64, error)
+	dir         string
+	progress    io.Writer
+	client      *http.Client
+	pause       time.Duration // before a second try; it doubles
+	idleTimeout time.Duration // for the next byte
+	free        func(dir string) (int64, error)
 }
 
 // DefaultDir returns bench's cache folder: BENCH_CACHE, or else bench in the
@@ -55,11 +56,12 @@ func DefaultDir() string {
 // if progress is a terminal, and else writes a line a download; nil is silent.
 func New(dir string, progress io.Writer) *Cache {
 	return &Cache{
-		dir:      filepath.Join(cmp.Or(dir, DefaultDir()), "downloads"),
-		progress: cmp.Or(progress, io.Discard),
-		pause:    500 * time.Millisecond,
-		patience: time.Minute,
-		free:     FreeSpace,
+		dir:         filepath.Join(cmp.Or(dir, DefaultDir()), "downloads"),
+		progress:    cmp.Or(progress, io.Discard),
+		pause:       500 * time.Millisecond,
+		client:      http.DefaultClient,
+		idleTimeout: time.Minute,
+		free:        FreeSpace,
 	}
 }
 
@@ -81,35 +83,48 @@ func (c *Cache) path(address string) string {
 }
 
 // Fetch returns the path of the file at a URL, which the caller must not change.
-// HF_ENDPOINT, if set, stands in for Hugging Face.
+// HF_ENDPOINT, if set, replaces Hugging Face.
 func (c *Cache) Fetch(ctx context.Context, address string) (string, error) {
 	file := c.path(address)
 	if c.Has(address) {
 		return file, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return "", fmt.Errorf("%w; set BENCH_CACHE to a folder that you can write to", err)
+		return "", downloadError(address, fmt.Errorf("%w; set BENCH_CACHE to a folder that you can write to", err))
 	}
 	unlock, err := c.lock(ctx, file)
 	if err != nil {
-		return "", err
+		return "", downloadError(address, err)
 	}
 	defer unlock()
 	if c.Has(address) {
 		return file, nil
 	}
-	source := address
-	if mirror := os.Getenv("HF_ENDPOINT"); mirror != "" && strings.HasPrefix(address, hub+"/") {
-		source = strings.TrimRight(mirror, "/") + strings.TrimPrefix(address, hub)
-	}
-	d := &download{cache: c, url: source, part: file + ".part"}
+	d := &download{cache: c, url: source(address), part: file + ".part"}
 	if err := d.retry(ctx); err != nil {
-		if u, parseErr := url.Parse(source); parseErr == nil {
-			source = u.Redacted()
-		}
-		return "", fmt.Errorf("downloading %s: %w", source, err)
+		return "", downloadError(address, err)
 	}
-	return file, errors.Join(os.Rename(d.part, file), os.Remove(d.notes()))
+	if err := os.Rename(d.part, file); err != nil {
+		return "", downloadError(address, err)
+	}
+	return file, os.Remove(d.versionFile())
+}
+
+// source returns the URL that an address is downloaded from.
+func source(address string) string {
+	mirror := os.Getenv("HF_ENDPOINT")
+	if mirror == "" || !strings.HasPrefix(address, hub+"/") {
+		return address
+	}
+	return strings.TrimRight(mirror, "/") + strings.TrimPrefix(address, hub)
+}
+
+func downloadError(address string, err error) error {
+	shown := source(address)
+	if u, err := url.Parse(shown); err == nil {
+		shown = u.Redacted()
+	}
+	return fmt.Errorf("downloading %s: %w", shown, err)
 }
 
 func (c *Cache) lock(ctx context.Context, file string) (unlock func(), err error) {
@@ -125,4 +140,13 @@ func (c *Cache) lock(ctx context.Context, file string) (unlock func(), err error
 		return nil, fmt.Errorf("locking %s: %w", file, err)
 	}
 	return func() { _ = lock.Close() }, nil
+}
+
+// FreeSpace returns the bytes that this user can still write under dir.
+func FreeSpace(dir string) (int64, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return 0, err
+	}
+	return int64(stat.Bavail * uint64(stat.Bsize)), nil
 }

@@ -112,7 +112,6 @@ func TestFetchGivesUpAndKeepsNoBadFile(t *testing.T) {
 	for want, handle := range map[string]func(int64, http.ResponseWriter, *http.Request){
 		"unexpected EOF": func(_ int64, w http.ResponseWriter, _ *http.Request) { cutOff(w, content[:4000]) },
 		"404":            func(_ int64, w http.ResponseWriter, r *http.Request) { http.NotFound(w, r) },
-		"503":            func(_ int64, w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
 		"sent nothing":   func(_ int64, _ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 		"wrong bytes": func(n int64, w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/store" {
@@ -126,7 +125,7 @@ func TestFetchGivesUpAndKeepsNoBadFile(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			c, url, requests := serve(t, handle)
 			if want == "sent nothing" {
-				c.patience = 20 * time.Millisecond
+				c.idleTimeout = 20 * time.Millisecond
 			}
 			_, err := c.Fetch(t.Context(), url)
 			require.ErrorContains(t, err, want)

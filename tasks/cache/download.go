@@ -18,11 +18,13 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 var hexDigest = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-// A download brings one URL into a part file.
+// A download saves one URL in a part file.
 type download struct {
 	cache *Cache
 	url   string
@@ -37,11 +39,11 @@ type version struct {
 	Size      int64  `json:"size"` // -1 if unknown
 }
 
-// A final error is one that another try would not mend.
-type final struct{ error }
+func (d *download) name() string { return strings.TrimSuffix(filepath.Base(d.part), ".part") }
 
-func (d *download) notes() string { return d.part + ".json" }
+func (d *download) versionFile() string { return d.part + ".json" }
 
+// have returns the size of the part file.
 func (d *download) have() int64 {
 	info, err := os.Stat(d.part)
 	if err != nil {
@@ -50,36 +52,16 @@ func (d *download) have() int64 {
 	return info.Size()
 }
 
-func (d *download) retry(ctx context.Context) error {
-	furthest, failures := d.have(), 0
-	for try := 1; ; try++ {
-		err := d.try(ctx)
-		if _, hopeless := errors.AsType[final](err); err == nil || hopeless {
-			return err
-		}
-		if failures++; d.have() > furthest {
-			furthest, failures = d.have(), 0
-		}
-		if failures == maxFailures || try == maxTries {
-			return fmt.Errorf("%w (tried %d times)", err, try)
-		}
-		select {
-		case <-time.After(d.cache.pause << max(failures-1, 0)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
+// try makes one request. An error that a retry cannot fix is backoff.Permanent.
 func (d *download) try(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(d.cache.patience, func() { cancel(fmt.Errorf("the server sent nothing for %v", d.cache.patience)) })
+	watchdog := time.AfterFunc(d.cache.idleTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %v", d.cache.idleTimeout)) })
 	defer watchdog.Stop()
 
 	var old version
 	offset := d.have()
-	if data, err := os.ReadFile(d.notes()); err != nil || json.Unmarshal(data, &old) != nil || offset > old.Size {
+	if data, err := os.ReadFile(d.versionFile()); err != nil || json.Unmarshal(data, &old) != nil || offset > old.Size {
 		offset = 0
 	} else if offset == old.Size {
 		// It was stopped while being checked. Asking for the last byte shows
@@ -101,11 +83,11 @@ func (d *download) try(ctx context.Context) error {
 			return errors.Join(errors.New("the server did not resume the same file at the same place"), os.Remove(d.part))
 		}
 	case code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout:
-		return errors.New(resp.Status)
+		return &busyError{status: resp.Status, wait: retryAfter(resp.Header)}
 	default:
-		return final{errors.New(resp.Status)}
+		return backoff.Permanent(errors.New(resp.Status))
 	}
-	if err := d.save(&lively{resp.Body, watchdog, d.cache.patience}, offset, now); err != nil {
+	if err := d.save(&idleTimeoutReader{resp.Body, watchdog, d.cache.idleTimeout}, offset, now); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	watchdog.Stop()
@@ -115,7 +97,7 @@ func (d *download) try(ctx context.Context) error {
 func (d *download) get(ctx context.Context, offset int64, validator string) (*http.Response, version, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, d.url, nil)
 	if err != nil {
-		return nil, version{}, final{err}
+		return nil, version{}, backoff.Permanent(err)
 	}
 	req.Header.Set("Accept-Encoding", "identity")
 	if offset > 0 {
@@ -124,15 +106,15 @@ func (d *download) get(ctx context.Context, offset int64, validator string) (*ht
 			req.Header.Set("If-Range", validator)
 		}
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := d.cache.client.Do(req)
 	if err != nil {
 		if plain, ok := errors.AsType[*url.Error](err); ok {
 			err = plain.Err
 		}
 		if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-			err = final{err}
+			return nil, version{}, backoff.Permanent(err)
 		}
-		return nil, version{}, err
+		return nil, version{}, noReplyError{err}
 	}
 	v := version{Validator: cmp.Or(resp.Header.Get("ETag"), resp.Header.Get("Last-Modified")), Size: resp.ContentLength}
 	// Hugging Face states the digest on its own reply, before any redirect.
@@ -150,19 +132,22 @@ func (d *download) get(ctx context.Context, offset int64, validator string) (*ht
 
 func (d *download) save(body io.Reader, offset int64, v version) error {
 	if free, err := d.cache.free(filepath.Dir(d.part)); err == nil && v.Size-d.have() > free {
-		return final{fmt.Errorf("it needs %s more, and %s has %s free; make room, or set BENCH_CACHE to a larger disk",
-			size(v.Size-d.have()), d.cache.dir, size(free))}
+		return backoff.Permanent(fmt.Errorf("the file needs %s more, and %s has %s free; make room, or set BENCH_CACHE to a larger disk",
+			size(v.Size-d.have()), d.cache.dir, size(free)))
 	}
 	f, err := os.OpenFile(d.part, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
-		return final{err}
+		return backoff.Permanent(err)
 	}
 	defer f.Close()
-	notes, err := json.Marshal(v)
-	if err := cmp.Or(err, f.Truncate(offset), os.WriteFile(d.notes(), notes, 0o644)); err != nil {
-		return final{err}
+	if err := f.Truncate(offset); err != nil {
+		return backoff.Permanent(err)
 	}
-	body, done := d.cache.track(body, strings.TrimSuffix(filepath.Base(d.part), ".part"), offset, v.Size)
+	data, _ := json.Marshal(v) // a version always encodes
+	if err := os.WriteFile(d.versionFile(), data, 0o644); err != nil {
+		return backoff.Permanent(err)
+	}
+	body, done := d.cache.track(body, d.name(), offset, v.Size)
 	defer done()
 	if _, err := io.Copy(f, body); err != nil {
 		return err
@@ -199,14 +184,14 @@ func (d *download) verify(v version) error {
 	return nil
 }
 
-// lively puts off a watchdog for as long as bytes keep coming.
-type lively struct {
+// An idleTimeoutReader resets a timer on each read.
+type idleTimeoutReader struct {
 	io.Reader
-	watchdog *time.Timer
-	patience time.Duration
+	timer   *time.Timer
+	timeout time.Duration
 }
 
-func (l *lively) Read(p []byte) (int, error) {
-	l.watchdog.Reset(l.patience)
-	return l.Reader.Read(p)
+func (r *idleTimeoutReader) Read(p []byte) (int, error) {
+	r.timer.Reset(r.timeout)
+	return r.Reader.Read(p)
 }
