@@ -58,15 +58,15 @@ func (t *Task) checkSite() error {
 	return nil
 }
 
-// checkNeeds refuses a slip of one of our own words, which would be taken for the
-// name of a program.
+// checkNeeds rejects a misspelling of one of our own words, which would be read as
+// the name of a program.
 func checkNeeds(needs []string) error {
 	for i, need := range needs {
 		if strings.TrimSpace(need) == "" {
 			return fmt.Errorf("bench.needs[%d]: empty; want %s, or a program", i, strings.Join(needWords, ", "))
 		}
 		for _, word := range needWords {
-			if suggest.IsSlip(need, word) {
+			if suggest.IsTypo(need, word) {
 				return fmt.Errorf("bench.needs[%d]: %q would name a program; write %q", i, need, word)
 			}
 		}

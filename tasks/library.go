@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"bench/tasks/cache"
 )
@@ -66,6 +67,8 @@ func (l *Library) Commit(ctx context.Context) string {
 	if l.OSWorld == "" {
 		return l.ref()
 	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
 	clone := filepath.Dir(l.available())
 	out, err := exec.CommandContext(ctx, "git", "--git-dir", filepath.Join(clone, ".git"), "rev-parse", "HEAD").Output()
 	if err != nil {
@@ -121,8 +124,14 @@ func unpack(archive, dir string) error {
 		}
 		if m := wanted.FindStringSubmatch(header.Name); m != nil && header.Typeflag == tar.TypeReg {
 			data, err := io.ReadAll(io.LimitReader(entries, 16<<20))
+			if err != nil {
+				return err
+			}
 			file := filepath.Join(scratch, m[1])
-			if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
+			if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+				return err
+			}
+			if err := os.WriteFile(file, data, 0o644); err != nil {
 				return err
 			}
 		}

@@ -53,7 +53,7 @@ type rootFS string
 func (dir rootFS) Open(name string) (fs.File, error) { return os.OpenInRoot(string(dir), name) }
 
 // taskFile is the JSON of a task. OSWorld's files have stray keys, so unknown
-// ones are allowed everywhere but under "bench".
+// ones are allowed everywhere but under "bench", unless [checkKeys] finds them misspelled.
 type taskFile struct {
 	ID          string            `json:"id"`
 	Instruction string            `json:"instruction"`
@@ -79,6 +79,11 @@ func (t *Task) decode(data []byte) (err error) {
 	// The first pass is for errors, whose columns must be those of the file.
 	if err := textfile.Decode(data, &f); err != nil {
 		return err
+	}
+	if t.Source != OSWorld && t.Source != OSWorldWindows {
+		if err := checkKeys(data); err != nil {
+			return err
+		}
 	}
 	filled := bytes.ReplaceAll(data, []byte("{SITE}"), []byte(SiteOrigin))
 	if err := json.Unmarshal(filled, &f); err != nil {

@@ -1,8 +1,9 @@
 // Package starter writes a task to start from, and holds the format's JSON Schema.
+//
+// It is not a public package.
 package starter
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -38,8 +39,8 @@ func Write(name string) (taskFile string, others []string, err error) {
 	if !validName().MatchString(id) {
 		return "", nil, fmt.Errorf(`%q cannot name a task: use letters, digits, ".", "_" and "-"`, id)
 	}
-	quoted, err := json.Marshal(id)
-	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(site), 0o755)); err != nil {
+	quoted, _ := json.Marshal(id) // a string always encodes
+	if err := os.MkdirAll(filepath.Dir(site), 0o755); err != nil {
 		return "", nil, err
 	}
 	taskFile = site + ".json"
@@ -63,11 +64,15 @@ func Write(name string) (taskFile string, others []string, err error) {
 	return taskFile, append(others, beside), nil
 }
 
+// create writes a new file, and removes it if that fails.
 func create(file string, data []byte) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
-	return errors.Join(err, f.Close())
+	if err := errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(file))
+	}
+	return nil
 }
