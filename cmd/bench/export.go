@@ -46,7 +46,7 @@ result a task, which gets the mean of the task's attempts.
 				err = fmt.Errorf("unknown --format %q; use osworld or atif", format)
 			}
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Exported %s to %s.\n%s", count(len(rows), "episode"), out, hint)
 			return err

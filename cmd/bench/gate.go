@@ -1,20 +1,20 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"bench/results/compare"
+	"bench/results/output"
 	"bench/results/table"
 )
 
 func newGateCommand() *cobra.Command {
-	var output pageFlags
+	var page pageFlags
 	var points float64
 	var strict bool
 	var junit, summary string
@@ -49,7 +49,7 @@ Exit status: 1 for regressed and incomplete, and with --strict for inconclusive.
 				return err
 			}
 			err = errors.Join(
-				output.print(cmd.OutOrStdout(), gate),
+				page.print(cmd.OutOrStdout(), gate),
 				writeTo(junit, gate.WriteJUnit),
 				writeTo(summary, func(w io.Writer) error { return gate.Page().Write(w, table.Markdown) }),
 			)
@@ -63,21 +63,18 @@ Exit status: 1 for regressed and incomplete, and with --strict for inconclusive.
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on inconclusive too")
 	cmd.Flags().StringVar(&junit, "junit", "", "write JUnit XML to this `file`")
 	cmd.Flags().StringVar(&summary, "summary", "", "write a Markdown summary to this `file`")
-	output.add(cmd)
+	page.add(cmd)
 	return cmd
 }
 
-// writeTo fills the file that a flag names, if it names one.
+// writeTo replaces the file that a flag names, if it names one.
 func writeTo(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
 		return err
 	}
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(f), f.Close())
+	return writeStatus(output.Replace(path, data.Bytes()))
 }

@@ -31,7 +31,7 @@ files. One run goes to --out itself, and several to a folder each within it.`,
 			}
 			dirs, err := convert.Import(runs, out)
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			for i, run := range runs {
 				printWarnings(cmd, run.Warnings)

@@ -21,7 +21,7 @@ shards whose settings differ, and any two that hold the same attempt.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			warnings, err := merge.Runs(args, out)
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			printWarnings(cmd, warnings)
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Merged %s into %s.\n", count(len(args), "run"), out)

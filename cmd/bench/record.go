@@ -28,7 +28,7 @@ to every command that takes a RUN.`,
 			printWarnings(cmd, tally.Collect(run.Rows).Warnings(run))
 			file, added, err := record.Add(run, label)
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			format := "Recorded %s. Run bench results, and commit both it and the README.\n"
 			if !added {

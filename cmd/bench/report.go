@@ -35,7 +35,7 @@ step. The first two runs are compared, and their episodes stand side by side.
 			}
 			warnings, err := report.Write(cmd.Context(), out, runs, int(megabytes)<<20)
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			printWarnings(cmd, warnings)
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\n", out)

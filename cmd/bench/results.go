@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bench/results/output"
 	"bench/results/record"
 	"bench/results/table"
 	"bench/results/tally"
@@ -75,6 +76,14 @@ func keepReadme(cmd *cobra.Command, groups []*tally.Group, check bool) error {
 	changed, err := readme.Update()
 	if changed && err == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s.\n", readme.Path)
+	}
+	return writeStatus(err)
+}
+
+// writeStatus gives a failure to write output its exit status, and returns any other error as it is.
+func writeStatus(err error) error {
+	if errors.As(err, new(*output.WriteError)) {
+		return unfinished(err)
 	}
 	return err
 }

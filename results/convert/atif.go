@@ -10,7 +10,7 @@ import (
 
 	"bench/results"
 	"bench/results/internal/evidence"
-	"bench/results/internal/folder"
+	"bench/results/output"
 )
 
 // atifVersion is the first version of the Agent Trajectory Interchange Format with
@@ -79,7 +79,7 @@ func ExportATIF(run *results.Run, rows []results.Row, out string) error {
 	if run.Dir == "" {
 		return fmt.Errorf("%s holds rows and no steps; export the run's folder", run.File)
 	}
-	return folder.Create(out, func(dir string) error {
+	return output.Create(out, func(dir string) error {
 		for _, row := range rows {
 			e, err := evidence.Read(run, row)
 			if err != nil {
@@ -87,7 +87,7 @@ func ExportATIF(run *results.Run, rows []results.Row, out string) error {
 			}
 			w := atifWriter{e, dir}
 			for name := range strings.SplitSeq(fmt.Sprintf("%s/attempt-%d", row.Task, row.Attempt), "/") {
-				w.dir = filepath.Join(w.dir, folder.Name(name))
+				w.dir = filepath.Join(w.dir, output.Name(name))
 			}
 			if err := w.write(); err != nil {
 				return err
@@ -137,7 +137,7 @@ func (w atifWriter) write() error {
 		t.Steps = append(t.Steps, step)
 	}
 	t.Totals.Steps = len(t.Steps)
-	return folder.WriteJSON(filepath.Join(w.dir, "trajectory.json"), t)
+	return output.WriteJSON(filepath.Join(w.dir, "trajectory.json"), t)
 }
 
 func (w atifWriter) step(i, id int) (atifStep, error) {
@@ -181,9 +181,9 @@ func (w atifWriter) content(text, screenshot string) (any, error) {
 	if data == nil {
 		return text, nil
 	}
-	path := "images/" + folder.Name(screenshot)
+	path := "images/" + output.Name(screenshot)
 	return []map[string]any{
 		{"type": "text", "text": text},
 		{"type": "image", "source": map[string]string{"media_type": "image/png", "path": path}},
-	}, folder.WriteFile(filepath.Join(w.dir, path), data)
+	}, output.WriteFile(filepath.Join(w.dir, path), data)
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"bench/results"
-	"bench/results/internal/folder"
+	"bench/results/output"
 )
 
 // An Imported is a run of another harness, read and not yet written.
@@ -86,14 +86,14 @@ func Import(runs []*Imported, out string) ([]string, error) {
 	dirs := make([]string, len(runs))
 	for i, run := range runs {
 		if len(runs) > 1 {
-			names[i] = folder.Name(run.ID)
+			names[i] = output.Name(run.ID)
 			for n := 2; slices.Contains(names[:i], names[i]); n++ {
-				names[i] = fmt.Sprintf("%s-%d", folder.Name(run.ID), n)
+				names[i] = fmt.Sprintf("%s-%d", output.Name(run.ID), n)
 			}
 		}
 		dirs[i] = filepath.Join(out, names[i])
 	}
-	return dirs, folder.Create(out, func(dir string) error {
+	return dirs, output.Create(out, func(dir string) error {
 		for i, run := range runs {
 			if err := run.write(filepath.Join(dir, names[i])); err != nil {
 				return err
@@ -115,7 +115,7 @@ func (run *Imported) write(dir string) error {
 			settings.Tasks = append(settings.Tasks, row.Task)
 		}
 	}
-	return folder.WriteRun(dir, settings, run.Rows)
+	return output.WriteRun(dir, settings, run.Rows)
 }
 
 // setScore gives a row the status that bench would have given for that score.

@@ -12,7 +12,7 @@ import (
 
 	"bench/results"
 	"bench/results/internal/evidence"
-	"bench/results/internal/folder"
+	"bench/results/output"
 	"bench/results/stats"
 	"bench/results/tally"
 )
@@ -21,7 +21,7 @@ import (
 type Layout struct{ ActionSpace, Observation, Model string }
 
 func (l Layout) dir() string {
-	return filepath.Join(folder.Name(l.ActionSpace), folder.Name(l.Observation), l.Model)
+	return filepath.Join(output.Name(l.ActionSpace), output.Name(l.Observation), l.Model)
 }
 
 // Episodes returns the rows to export: the last try of each attempt that was not
@@ -53,18 +53,18 @@ func ExportOSWorld(run *results.Run, rows []results.Row, out string, layout Layo
 			return layout, fmt.Errorf("%s mixes %s and %s, whose scores are never pooled; export each on its own", run.File, groups[0], g)
 		}
 	}
-	layout.Model = folder.Name(cmp.Or(layout.Model, groups[0].Label))
+	layout.Model = output.Name(cmp.Or(layout.Model, groups[0].Label))
 	shown := map[string]results.Row{}
 	for _, row := range rows {
 		if shown[row.Task].Score == nil {
 			shown[row.Task] = row
 		}
 	}
-	return layout, folder.Create(out, func(dir string) error {
+	return layout, output.Create(out, func(dir string) error {
 		var summary []map[string]any
 		taken := map[string]string{}
 		for _, task := range collected.Tasks() {
-			domain, id := folder.Name(strings.TrimPrefix(task.Domain(), "-")), folder.Name(path.Base(task.Name))
+			domain, id := output.Name(strings.TrimPrefix(task.Domain(), "-")), output.Name(path.Base(task.Name))
 			to := filepath.Join(dir, layout.dir(), domain, id)
 			if other, ok := taken[to]; ok {
 				return fmt.Errorf("the tasks %q and %q would share a folder; rename one", other, task.Name)
@@ -80,10 +80,10 @@ func ExportOSWorld(run *results.Run, rows []results.Row, out string, layout Layo
 				return err
 			}
 		}
-		if err := folder.WriteJSON(filepath.Join(dir, "summary", "results.json"), summary); err != nil {
+		if err := output.WriteJSON(filepath.Join(dir, "summary", "results.json"), summary); err != nil {
 			return err
 		}
-		return folder.WriteJSON(filepath.Join(dir, layout.dir(), argsFile), map[string]any{
+		return output.WriteJSON(filepath.Join(dir, layout.dir(), argsFile), map[string]any{
 			"action_space": layout.ActionSpace, "observation_type": layout.Observation, "model": layout.Model,
 			"provider_name": groups[0].Provider, "tier": groups[0].Tier, "pace": rows[0].Pace, "max_steps": rows[0].Limits.MaxSteps,
 		})
@@ -111,7 +111,7 @@ func exportTask(run *results.Run, row results.Row, scores []float64, to string) 
 		}
 		if screen := e.File(e.After(i)); screen != nil {
 			line.Screenshot = fmt.Sprintf("step_%d_%s.png", step.N, line.Timestamp)
-			if err := folder.WriteFile(filepath.Join(to, line.Screenshot), screen); err != nil {
+			if err := output.WriteFile(filepath.Join(to, line.Screenshot), screen); err != nil {
 				return err
 			}
 		}
@@ -121,12 +121,12 @@ func exportTask(run *results.Run, row results.Row, scores []float64, to string) 
 		}
 	}
 	if len(scores) == 0 {
-		return folder.WriteLines(filepath.Join(to, trajectoryFile), append(lines, map[string]string{"Error": row.Reason}))
+		return output.WriteLines(filepath.Join(to, trajectoryFile), append(lines, map[string]string{"Error": row.Reason}))
 	}
-	if err := folder.WriteLines(filepath.Join(to, trajectoryFile), lines); err != nil {
+	if err := output.WriteLines(filepath.Join(to, trajectoryFile), lines); err != nil {
 		return err
 	}
-	return folder.WriteFile(filepath.Join(to, resultFile), []byte(strconv.FormatFloat(stats.Mean(scores), 'f', -1, 64)+"\n"))
+	return output.WriteFile(filepath.Join(to, resultFile), []byte(strconv.FormatFloat(stats.Mean(scores), 'f', -1, 64)+"\n"))
 }
 
 // stepCodes returns a step's actions as OSWorld spells them, where they have such a form.

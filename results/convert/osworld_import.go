@@ -17,9 +17,9 @@ import (
 
 	"bench/results"
 	"bench/results/internal/evidence"
-	"bench/results/internal/folder"
 	"bench/results/internal/jsonl"
 	"bench/results/internal/records"
+	"bench/results/output"
 	"bench/tasks/textfile"
 )
 
@@ -87,7 +87,7 @@ func readOSWorld(dir string, tasks []string) (*Imported, error) {
 	}
 	model := cmp.Or(asText(args["model"]), filepath.Base(dir))
 	common := results.Row{
-		Attempt: 1, Label: folder.Name(model), Agent: model, Provider: asText(args["provider_name"]),
+		Attempt: 1, Label: output.Name(model), Agent: model, Provider: asText(args["provider_name"]),
 		Tier: asText(args["tier"]), Pace: cmp.Or(asText(args["pace"]), "official"),
 	}
 	common.Limits.MaxSteps, _ = strconv.Atoi(asText(args["max_steps"])) // else it is not known
@@ -183,7 +183,7 @@ func writeSteps(from, to string, lines []trajectoryLine) error {
 			step := results.Step{V: results.Version, N: line.Step, Thought: asText(line.Response)}
 			if screen != nil {
 				step.Screenshot = fmt.Sprintf("step-%03d.png", step.N)
-				if err := folder.WriteFile(filepath.Join(to, step.Screenshot), screen); err != nil {
+				if err := output.WriteFile(filepath.Join(to, step.Screenshot), screen); err != nil {
 					return err
 				}
 			}
@@ -196,9 +196,9 @@ func writeSteps(from, to string, lines []trajectoryLine) error {
 		screen = evidence.ReadIn(from, line.Screenshot)
 	}
 	if screen != nil {
-		if err := folder.WriteFile(filepath.Join(to, evidence.FinalShot), screen); err != nil {
+		if err := output.WriteFile(filepath.Join(to, evidence.FinalShot), screen); err != nil {
 			return err
 		}
 	}
-	return folder.WriteLines(filepath.Join(to, results.StepsFile), steps)
+	return output.WriteLines(filepath.Join(to, results.StepsFile), steps)
 }

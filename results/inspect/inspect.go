@@ -21,6 +21,7 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"bench/results"
+	"bench/results/output"
 )
 
 // The files that Write makes.
@@ -60,9 +61,13 @@ func Write(at Place, dir string) (results.Step, error) {
 	if err != nil {
 		return step, fmt.Errorf("%s: %w", shot.Name(), err)
 	}
-	return step, cmp.Or(png.Encode(&screen, annotate(img, step)), os.MkdirAll(dir, 0o755),
-		os.WriteFile(filepath.Join(dir, ScreenFile), screen.Bytes(), 0o644),
-		os.WriteFile(filepath.Join(dir, RequestFile), append(request.Bytes(), '\n'), 0o644))
+	if err := png.Encode(&screen, annotate(img, step)); err != nil {
+		return step, err
+	}
+	if err := output.Replace(filepath.Join(dir, ScreenFile), screen.Bytes()); err != nil {
+		return step, err
+	}
+	return step, output.Replace(filepath.Join(dir, RequestFile), append(request.Bytes(), '\n'))
 }
 
 func find(at Place) (folder string, step results.Step, err error) {

@@ -14,7 +14,7 @@ import (
 
 	"bench/results"
 	"bench/results/compare"
-	"bench/results/internal/folder"
+	"bench/results/output"
 )
 
 // Runs writes one run folder, out, with the rows and evidence of the given runs,
@@ -40,13 +40,13 @@ func Runs(names []string, out string) (warnings []string, err error) {
 	}
 	settings := runs[0].Settings
 	settings.Shard = ""
-	err = folder.Create(out, func(dir string) error {
+	err = output.Create(out, func(dir string) error {
 		for _, run := range runs {
 			if err := copyEpisodes(run, dir); err != nil {
 				return err
 			}
 		}
-		return folder.WriteRun(dir, settings, rows)
+		return output.WriteRun(dir, settings, rows)
 	})
 	return slices.Concat(warnings, differences, missingShards(runs)), err
 }

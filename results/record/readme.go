@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"bench/results/internal/folder"
 	"bench/results/internal/records"
+	"bench/results/output"
 	"bench/results/table"
 	"bench/results/tally"
 )
@@ -89,5 +89,5 @@ func (r *Readme) Update() (changed bool, err error) {
 	if err := r.foreign(); err != nil {
 		return false, err
 	}
-	return true, folder.WriteFile(r.Path, r.want)
+	return true, output.Replace(r.Path, r.want)
 }

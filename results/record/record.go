@@ -12,11 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"bench/results"
-	"bench/results/internal/folder"
 	"bench/results/internal/jsonl"
 	"bench/results/internal/records"
+	"bench/results/output"
 	"bench/results/secret"
 )
 
@@ -36,10 +37,10 @@ func Add(run *results.Run, label string) (file string, added bool, err error) {
 	if label != "" {
 		name += "-" + label
 	}
-	file = filepath.Join(records.Dir(), folder.Name(clean(name))+".jsonl")
+	file = filepath.Join(records.Dir(), output.Name(clean(name))+".jsonl")
 	switch old, err := os.ReadFile(file); {
-	case errors.Is(err, fs.ErrNotExist):
-		return file, true, folder.WriteFile(file, data)
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return file, true, output.Replace(file, data)
 	case err != nil:
 		return "", false, err
 	case !bytes.Equal(unixLines(old), data):

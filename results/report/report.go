@@ -16,7 +16,7 @@ import (
 
 	"bench/results"
 	"bench/results/compare"
-	"bench/results/internal/folder"
+	"bench/results/output"
 	"bench/results/table"
 	"bench/results/tally"
 )
@@ -108,7 +108,7 @@ func Write(ctx context.Context, file string, runs []*results.Run, budget int) (w
 	if err := t.Execute(&out, p); err != nil {
 		return nil, err
 	}
-	return p.Warnings, folder.WriteFile(file, out.Bytes())
+	return p.Warnings, output.Replace(file, out.Bytes())
 }
 
 func figureColumns(t table.Table) []bool {

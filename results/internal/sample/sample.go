@@ -15,7 +15,7 @@ import (
 
 	"bench/results"
 	"bench/results/internal/evidence"
-	"bench/results/internal/folder"
+	"bench/results/output"
 )
 
 // Rows returns the rows of a run in the model tier. A task is its name and then a
@@ -55,11 +55,11 @@ func Folder(t testing.TB, settings results.Settings, rows []results.Row, text st
 	dir := t.TempDir()
 	for i := range rows {
 		if row := &rows[i]; row.Score != nil {
-			row.Dir, row.Outcome = fmt.Sprintf("%s/attempt-%d", folder.Name(row.Task), row.Attempt), "done"
+			row.Dir, row.Outcome = fmt.Sprintf("%s/attempt-%d", output.Name(row.Task), row.Attempt), "done"
 			writeEpisode(t, filepath.Join(dir, row.Dir), row.Status == results.Pass, text)
 		}
 	}
-	require.NoError(t, folder.WriteRun(dir, settings, rows))
+	require.NoError(t, output.WriteRun(dir, settings, rows))
 	run, err := results.Open(dir)
 	require.NoError(t, err)
 	return run
@@ -83,7 +83,7 @@ func writeEpisode(t testing.TB, dir string, pass bool, text string) {
 	steps := make([]results.Step, 3)
 	for n := range steps {
 		steps[n] = results.Step{V: results.Version, N: n, Screenshot: fmt.Sprintf("step-%03d.png", n), Size: [2]int{200, 100}, Window: text}
-		require.NoError(t, folder.WriteFile(filepath.Join(dir, steps[n].Screenshot), Screen(t, n)))
+		require.NoError(t, output.WriteFile(filepath.Join(dir, steps[n].Screenshot), Screen(t, n)))
 	}
 	for i, chosen := range []int{0, map[bool]int{true: 1, false: 2}[pass]} {
 		step := &steps[i+1]
@@ -95,8 +95,8 @@ func writeEpisode(t testing.TB, dir string, pass bool, text string) {
 			Reply:   fmt.Appendf(nil, `{"answers":{"item":{"choice":"%d","probabilities":{"%[1]d":0.87,"9":0.13}}}}`, chosen),
 		}}
 	}
-	require.NoError(t, folder.WriteLines(filepath.Join(dir, results.StepsFile), steps))
-	require.NoError(t, folder.WriteFile(filepath.Join(dir, evidence.FinalShot), Screen(t, 3)))
-	require.NoError(t, folder.WriteJSON(filepath.Join(dir, results.TaskFile), map[string]string{"instruction": "Buy the blue mug. " + text}))
-	require.NoError(t, folder.WriteJSON(filepath.Join(dir, results.ChecksFile), []results.Check{{Func: "exact_match", Reason: "expected Blue " + text}}))
+	require.NoError(t, output.WriteLines(filepath.Join(dir, results.StepsFile), steps))
+	require.NoError(t, output.WriteFile(filepath.Join(dir, evidence.FinalShot), Screen(t, 3)))
+	require.NoError(t, output.WriteJSON(filepath.Join(dir, results.TaskFile), map[string]string{"instruction": "Buy the blue mug. " + text}))
+	require.NoError(t, output.WriteJSON(filepath.Join(dir, results.ChecksFile), []results.Check{{Func: "exact_match", Reason: "expected Blue " + text}}))
 }
