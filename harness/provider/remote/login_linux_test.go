@@ -62,6 +62,24 @@ func TestUnknownKeyIsRefusedUntilItsLineIsAdded(t *testing.T) {
 	assert.NoError(t, logIn(t, c))
 }
 
+func TestAMalformedKnownHostsLineIsIgnored(t *testing.T) {
+	s := newServer(t, sharedCache)
+	c := s.config(t)
+	good, err := os.ReadFile(c.KnownHosts)
+	require.NoError(t, err)
+	for _, bad := range []string{"rubbish", "host ssh-ed25519 not-base64", "@unknown host ssh-rsa AAAA", "|1|broken ssh-rsa"} {
+		write(t, c.KnownHosts, bad+"\n"+string(good)+"\n"+bad)
+		assert.NoError(t, logIn(t, c), bad)
+		write(t, c.KnownHosts, bad+"\n")
+		assert.ErrorContains(t, logIn(t, c), "its host key is unknown", bad)
+	}
+
+	write(t, filepath.Join(os.Getenv("HOME"), ".ssh", "known_hosts"), string(good))
+	write(t, filepath.Join(os.Getenv("HOME"), ".ssh", "known_hosts2"), "rubbish\n")
+	c.KnownHosts = ""
+	assert.NoError(t, logIn(t, c), "a second file with no valid line")
+}
+
 func TestChangedKeyIsRefused(t *testing.T) {
 	s := newServer(t, sharedCache)
 	c := s.config(t)

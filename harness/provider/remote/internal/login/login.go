@@ -82,7 +82,7 @@ func (r *Route) Dial(ctx context.Context) (*Client, error) {
 
 // extend takes the client one hop further.
 func (c *Client) extend(ctx context.Context, h hop) error {
-	known, err := h.registry()
+	known, err := h.hostKeys()
 	if err != nil {
 		return err
 	}
