@@ -15,6 +15,7 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 	"github.com/docker/go-connections/nat"
 
+	"bench/agent/clock"
 	"bench/harness/provider"
 	"bench/harness/provider/desktop"
 	"bench/harness/provider/internal/boot"
@@ -110,12 +111,10 @@ func (g *guest) bringUp(ctx context.Context) (err error) {
 	}()
 	if err := g.prepare(ctx); err != nil {
 		// If the container is exiting, that is the thing to report.
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(2 * time.Second):
-			return err
+		if cause := clock.Sleep(ctx, 2*time.Second); cause != nil {
+			return cause
 		}
+		return err
 	}
 	if err := g.accel.Await(ctx, g.ports); err != nil {
 		return err
@@ -170,7 +169,9 @@ func (g *guest) shell(ctx context.Context, script string) error {
 		case err != nil:
 			return err
 		case done.Running:
-			time.Sleep(20 * time.Millisecond)
+			if err := clock.Sleep(ctx, 20*time.Millisecond); err != nil {
+				return err
+			}
 		case done.ExitCode != 0:
 			return fmt.Errorf("exit status %d: %q", done.ExitCode, strings.TrimSpace(out.String()))
 		default:

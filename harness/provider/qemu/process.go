@@ -12,11 +12,15 @@ import (
 	"strconv"
 	"time"
 
+	"bench/agent/clock"
 	"bench/agent/supervise"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/host"
 	"bench/osworld/machine"
 )
+
+// callTimeout bounds a QMP command, and qemu-img.
+const callTimeout = 2 * time.Minute
 
 // A process is one running QEMU. It is controlled by QMP, over an unnamed socket.
 type process struct {
@@ -62,11 +66,16 @@ func (p *process) Close() error {
 	return err
 }
 
+// A rejectedError is QEMU's own answer to a command, unlike a broken connection.
+type rejectedError string
+
+func (e rejectedError) Error() string { return string(e) }
+
 type fields = map[string]any
 
 // call runs a QMP command, and decodes what it returns into result unless that is nil.
 func (p *process) call(ctx context.Context, command string, arguments fields, result any) error {
-	if err := p.monitor.SetDeadline(time.Time{}); err != nil {
+	if err := p.monitor.SetDeadline(time.Now().Add(callTimeout)); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = p.monitor.SetDeadline(time.Now()) })()
@@ -80,9 +89,10 @@ func (p *process) call(ctx context.Context, command string, arguments fields, re
 			Return json.RawMessage
 			Error  *struct{ Desc string }
 		}
-		switch err = p.replies.Decode(&reply); {
+		err = p.replies.Decode(&reply)
+		switch {
 		case reply.Error != nil:
-			err = errors.New(reply.Error.Desc)
+			err = rejectedError(reply.Error.Desc)
 		case reply.Return != nil && result != nil:
 			return json.Unmarshal(reply.Return, result)
 		case reply.Return != nil:
@@ -115,10 +125,15 @@ func (p *process) connect(ctx context.Context) error {
 	if p.ports[machine.ServerPort] == "" {
 		return fmt.Errorf("QEMU lists no forwarded port: %q", table)
 	}
-	if p.call(ctx, "query-vnc", nil, &vnc) == nil && vnc.Service != "" {
+	// A QEMU that was built without VNC rejects the command.
+	err := p.call(ctx, "query-vnc", nil, &vnc)
+	if errors.As(err, new(rejectedError)) {
+		return nil
+	}
+	if vnc.Service != "" {
 		p.ports[machine.VNCPort] = "127.0.0.1:" + vnc.Service
 	}
-	return nil
+	return err
 }
 
 // migrate saves or loads the devices' state, without the memory that is in its file.
@@ -144,6 +159,8 @@ func (p *process) migrate(ctx context.Context, command, uri string) error {
 		case "failed":
 			return fmt.Errorf("QEMU's %s failed: %s", command, progress.Why)
 		}
-		time.Sleep(20 * time.Millisecond)
+		if err := clock.Sleep(ctx, 20*time.Millisecond); err != nil {
+			return err
+		}
 	}
 }

@@ -65,7 +65,9 @@ func (s *snapshot) take(ctx context.Context, disk string) error {
 	if err := vm.WantSpace(s.dir, snapshotSize); err != nil {
 		return err
 	}
-	overlay := exec.CommandContext(ctx, "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", disk, filepath.Join(s.dir, diskFile))
+	limited, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	overlay := exec.CommandContext(limited, "qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", disk, filepath.Join(s.dir, diskFile))
 	if out, err := overlay.CombinedOutput(); err != nil {
 		return fmt.Errorf("qemu-img: %w: %s", err, out)
 	}

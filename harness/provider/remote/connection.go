@@ -28,6 +28,8 @@ const (
 // errLost marks what failed because the connection ended.
 var errLost = errors.New("the SSH connection was lost")
 
+var errNoAnswer = fmt.Errorf("the host did not answer within %s: %w", callLimit, context.DeadlineExceeded)
+
 // A connection is one life of the far process.
 type connection struct {
 	client   *login.Client
@@ -43,7 +45,7 @@ func connect(ctx context.Context, route *login.Route, c provider.Config) (*conne
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, installLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, installLimit, fmt.Errorf("bench was not running on the host after %s", installLimit))
 	defer cancel()
 	defer context.AfterFunc(ctx, client.Close)()
 	conn := &connection{client: client, exited: make(chan struct{}), progress: c.Progress}
@@ -52,13 +54,16 @@ func connect(ctx context.Context, route *login.Route, c provider.Config) (*conne
 		err = conn.start(digest)
 	}
 	if err == nil {
-		_, err = conn.call(ctx, request{Op: opHello, Env: environment()})
+		hello, cancel := context.WithTimeoutCause(ctx, callLimit, errNoAnswer)
+		_, err = conn.call(hello, request{Op: opHello, Env: environment()})
+		cancel()
 	}
 	if err != nil {
 		defer client.Close()
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if _, _, gone := client.SendRequest("keepalive@openssh.com", true, nil); gone != nil {
+			return nil, context.Cause(ctx)
+		}
+		if _, _, gone := client.SendRequest("keepalive@openssh.com", true, nil); gone != nil {
 			return nil, errLost
 		}
 		return nil, err
@@ -80,6 +85,7 @@ func environment() map[string]string {
 }
 
 func (c *connection) start(digest string) error {
+	defer time.AfterFunc(callLimit, c.client.Close).Stop()
 	session, err := c.client.NewSession()
 	if err != nil {
 		return err
@@ -94,7 +100,6 @@ func (c *connection) start(digest string) error {
 		_ = session.Wait() // the log says more than the status
 		close(c.exited)
 	}()
-	defer time.AfterFunc(callLimit, c.client.Close).Stop()
 	reader := bufio.NewReader(out)
 	for line := ""; line != greeting+"\n"; {
 		if line, err = reader.ReadString('\n'); err != nil {
@@ -145,7 +150,7 @@ func (c *connection) call(ctx context.Context, req request) (reply, error) {
 // begin makes a request and returns its first answer. Unless it fails, the exchange is
 // the caller's to close.
 func (c *connection) begin(ctx context.Context, req request) (*exchange, reply, error) {
-	conn, err := c.link.Dial(ctx)
+	conn, err := c.link.Open(ctx)
 	if err != nil {
 		return nil, reply{}, c.broken(ctx)
 	}
@@ -158,7 +163,7 @@ func (c *connection) begin(ctx context.Context, req request) (*exchange, reply, 
 		r, err = c.await(ctx, x)
 	}
 	if !stop() {
-		err = ctx.Err()
+		err = context.Cause(ctx)
 	}
 	if err != nil {
 		x.Close()
@@ -187,7 +192,7 @@ func (c *connection) await(ctx context.Context, x *exchange) (reply, error) {
 // more use, and is ended for all.
 func (c *connection) broken(ctx context.Context) error {
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	c.link.Close()
 	if said := c.log.String(); said != new(boot.Log).String() {
@@ -199,10 +204,10 @@ func (c *connection) broken(ctx context.Context) error {
 // release ends what an exchange holds, and waits until it has been closed. Without a
 // connection there is nothing to report: the far end cleans up by itself.
 func (c *connection) release(x *exchange) error {
-	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), closeLimit, fmt.Errorf("the host did not clean up within %s", closeLimit))
 	defer cancel()
 	context.AfterFunc(ctx, func() { x.Close() })
-	_ = x.Conn.(interface{ CloseWrite() error }).CloseWrite() // if it fails, so does await
+	_ = x.CloseWrite() // if it fails, so does await
 	if _, err := c.await(ctx, x); !errors.Is(err, errLost) {
 		return err
 	}

@@ -20,8 +20,37 @@ import (
 type far struct {
 	backends map[string]Backend
 	lastID   atomic.Int64
-	held     sync.Map // by ID: an *opened or a provider.Guest
-	lacks    sync.Map // by kind: its offer's Lacks
+	booters  table[int64, *opened]
+	guests   table[int64, provider.Guest]
+	offers   table[string, provider.Offer] // the latest of each kind
+}
+
+// A table is a map that is safe for concurrent use. Its zero value is empty.
+type table[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]V
+}
+
+func (t *table[K, V]) get(key K) (V, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	value, ok := t.entries[key]
+	return value, ok
+}
+
+func (t *table[K, V]) put(key K, value V) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.entries == nil {
+		t.entries = map[K]V{}
+	}
+	t.entries[key] = value
+}
+
+func (t *table[K, V]) remove(key K) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.entries, key)
 }
 
 // opened is a booter in use.
@@ -44,7 +73,7 @@ func serve(ctx context.Context, stream io.ReadWriteCloser, backends map[string]B
 	silence := time.AfterFunc(abandoned, cancel)
 	f := &far{backends: backends}
 	var requests sync.WaitGroup
-	for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
+	for conn, err := l.Next(); err == nil; conn, err = l.Next() {
 		silence.Reset(abandoned)
 		requests.Go(func() { f.answer(ctx, newExchange(conn)) })
 	}
@@ -100,12 +129,10 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 			err = errors.Join(err, os.Setenv(name, value))
 		}
 	case opOffer:
-		if r.Offer.Offer, err = b.Offer(ctx, c); r.Offer.Offer.Lacks != nil {
-			r.Offer.Lacks = true
-			f.lacks.Store(req.Kind, r.Offer.Offer.Lacks)
-		}
+		r.Offer.Offer, err = f.offer(ctx, req.Kind, c)
+		r.Offer.Lacks = r.Offer.Offer.Lacks != nil
 	case opLacks:
-		r.Lacks, err = f.lacking(ctx, req.Kind, c, req.Program)
+		r.Lacks, err = f.lacks(ctx, req.Kind, c, req.Program)
 	case opDoctor:
 		r.Findings = b.Doctor(ctx, c)
 	case opClean:
@@ -122,14 +149,24 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 	return r, err
 }
 
-// lacking makes the offer anew if it was made to an earlier connection.
-func (f *far) lacking(ctx context.Context, kind string, c provider.Config, program string) (string, error) {
-	if lacks, ok := f.lacks.Load(kind); ok {
-		return lacks.(func(string) (string, error))(program)
-	}
+func (f *far) offer(ctx context.Context, kind string, c provider.Config) (provider.Offer, error) {
 	o, err := f.backends[kind].Offer(ctx, c)
-	if err != nil || o.Lacks == nil {
-		return "", err
+	if err == nil {
+		f.offers.put(kind, o)
+	}
+	return o, err
+}
+
+// lacks repeats the offer if it was made on an earlier connection.
+func (f *far) lacks(ctx context.Context, kind string, c provider.Config, program string) (why string, err error) {
+	o, ok := f.offers.get(kind)
+	if !ok {
+		if o, err = f.offer(ctx, kind, c); err != nil {
+			return "", &provider.CheckError{Err: err}
+		}
+	}
+	if o.Lacks == nil {
+		return "", nil
 	}
 	return o.Lacks(program)
 }
@@ -140,15 +177,14 @@ func (f *far) open(ctx context.Context, x *exchange, b Backend, c provider.Confi
 		return err
 	}
 	o := &opened{Booter: booter, life: ctx}
-	f.hold(ctx, x, o, reply{})
+	hold(ctx, x, &f.booters, o, reply{ID: f.lastID.Add(1)})
 	o.guests.Lock()
 	defer o.guests.Unlock()
 	return booter.Close()
 }
 
 func (f *far) boot(ctx context.Context, x *exchange, id int64) error {
-	held, _ := f.held.Load(id)
-	o, ok := held.(*opened)
+	o, ok := f.booters.get(id)
 	if ok {
 		o.guests.RLock()
 		defer o.guests.RUnlock()
@@ -163,15 +199,14 @@ func (f *far) boot(ctx context.Context, x *exchange, id int64) error {
 	if err != nil {
 		return err
 	}
-	f.hold(ctx, x, guest, reply{About: guest.Describe()})
+	hold(ctx, x, &f.guests, guest, reply{ID: f.lastID.Add(1), About: guest.Describe()})
 	return guest.Close()
 }
 
-// hold gives thing an ID, answers with it, and returns once ctx has ended.
-func (f *far) hold(ctx context.Context, x *exchange, thing any, r reply) {
-	r.ID = f.lastID.Add(1)
-	f.held.Store(r.ID, thing)
-	defer f.held.Delete(r.ID)
+// hold sends the reply r, and keeps value in t under r.ID until ctx ends.
+func hold[V any](ctx context.Context, x *exchange, t *table[int64, V], value V, r reply) {
+	t.put(r.ID, value)
+	defer t.remove(r.ID)
 	if x.send(r) == nil {
 		<-ctx.Done()
 	}
@@ -179,8 +214,7 @@ func (f *far) hold(ctx context.Context, x *exchange, thing any, r reply) {
 
 // dial returns an error only if it has not answered.
 func (f *far) dial(ctx context.Context, x *exchange, req request) error {
-	held, _ := f.held.Load(req.ID)
-	guest, ok := held.(provider.Guest)
+	guest, ok := f.guests.get(req.ID)
 	if !ok {
 		return errors.New("the machine is closed")
 	}

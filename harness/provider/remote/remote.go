@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"bench/agent/clock"
 	"bench/harness/provider"
 	"bench/harness/provider/booted"
 	"bench/harness/provider/remote/internal/login"
@@ -98,10 +99,8 @@ func (h *Host) connection(ctx context.Context) (*connection, error) {
 		if passing := errors.Is(err, login.ErrUnreachable) || errors.Is(err, errLost); !passing || time.Now().After(h.giveUp) {
 			return nil, fmt.Errorf("connecting again: %w", err)
 		}
-		select {
-		case <-time.After(retry):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := clock.Sleep(ctx, retry); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -127,7 +126,7 @@ func (h *Host) use(ctx context.Context, f func(*connection) error) (err error) {
 // ask makes a quick request. If it gets no answer, the error is a [provider.CheckError].
 func (h *Host) ask(ctx context.Context, req request) (r reply, err error) {
 	err = h.use(ctx, func(conn *connection) (err error) {
-		ctx, cancel := context.WithTimeout(ctx, callLimit)
+		ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errNoAnswer)
 		defer cancel()
 		r, err = conn.call(ctx, req)
 		return err

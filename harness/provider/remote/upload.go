@@ -11,6 +11,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"bench/harness/provider"
 	"bench/harness/provider/internal/boot"
@@ -40,8 +41,10 @@ func command(script string, args ...any) string {
 	return strings.Join(strings.Fields(fmt.Sprintf("sh -c '%s' %s", script, fmt.Sprintln(args...))), " ")
 }
 
-// run returns the output of a command that must succeed.
-func run(client *login.Client, line string, input io.Reader) ([]byte, error) {
+// run returns the output of a command that must succeed. A command that outlasts limit
+// ends the connection.
+func run(client *login.Client, limit time.Duration, line string, input io.Reader) ([]byte, error) {
+	defer time.AfterFunc(limit, client.Close).Stop()
 	session, err := client.NewSession()
 	if err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ var platformLine = regexp.MustCompile(`(?m)^platform ([\w.-]+) (\w+)$`)
 
 // processor returns the far host's, in uname's words.
 func processor(client *login.Client) (string, error) {
-	out, err := run(client, command(probeScript), nil)
+	out, err := run(client, callLimit, command(probeScript), nil)
 	if err != nil {
 		return "", fmt.Errorf("bench needs a user who may run sh there: %w", err)
 	}
@@ -93,7 +96,7 @@ func install(client *login.Client, name string, c provider.Config) (string, erro
 		return "", err
 	}
 	digest := fmt.Sprintf("%.16x", hash.Sum(nil))
-	if _, err := run(client, command(findScript, digest, size), nil); err == nil {
+	if _, err := run(client, callLimit, command(findScript, digest, size), nil); err == nil {
 		return digest, nil
 	}
 
@@ -107,7 +110,7 @@ func install(client *login.Client, name string, c provider.Config) (string, erro
 		_, err := io.Copy(packer, io.NewSectionReader(file, 0, size))
 		pipe.CloseWithError(errors.Join(err, packer.Close(), buffer.Flush()))
 	}()
-	if _, err := run(client, command(storeScript, digest, size), packed); err != nil {
+	if _, err := run(client, installLimit, command(storeScript, digest, size), packed); err != nil {
 		return "", fmt.Errorf("copying bench into the cache there (set BENCH_CACHE on that host for another folder): %w", err)
 	}
 	return digest, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bench/harness/provider"
+	"bench/harness/provider/internal/link"
 )
 
 // The far process is started with farArg, and says greeting before the link begins.
@@ -77,11 +78,11 @@ type offer struct {
 
 // An exchange is one request's connection. Messages are lines of JSON.
 type exchange struct {
-	net.Conn
+	link.Conn
 	reader *bufio.Reader
 }
 
-func newExchange(conn net.Conn) *exchange { return &exchange{conn, bufio.NewReader(conn)} }
+func newExchange(conn link.Conn) *exchange { return &exchange{conn, bufio.NewReader(conn)} }
 
 func (x *exchange) send(message any) error { return json.NewEncoder(x.Conn).Encode(message) }
 

@@ -96,9 +96,11 @@ func lacks(program string) string {
 	return cmp.Or(desktop.Forbids(program), program+" is not installed under /usr; install it, or use OSWorld's image with --provider docker or qemu")
 }
 
+const namespaceTimeout = 30 * time.Second
+
 // checkNamespaces starts an empty sandbox.
 func checkNamespaces(ctx context.Context) provider.Finding {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, namespaceTimeout)
 	defer cancel()
 	out, err := exec.CommandContext(ctx, "bwrap", slices.Concat(systemMounts(), isolation, []string{"/bin/true"})...).CombinedOutput()
 	if err == nil {

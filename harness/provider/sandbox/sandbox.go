@@ -24,7 +24,13 @@ import (
 var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor}
 
 func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
-	for _, f := range essentials(ctx) {
+	ctx, cancel := context.WithTimeout(ctx, namespaceTimeout)
+	defer cancel()
+	findings := essentials(ctx)
+	if ctx.Err() != nil {
+		return provider.Offer{}, &provider.CheckError{Err: fmt.Errorf("checking that bubblewrap starts: %w; try again", ctx.Err())}
+	}
+	for _, f := range findings {
 		if !f.OK {
 			return provider.Offer{}, fmt.Errorf("the sandbox cannot run here: %s: %s; %s", f.Name, f.Detail, f.Fix)
 		}

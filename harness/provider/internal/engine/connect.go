@@ -20,6 +20,7 @@ import (
 	"github.com/docker/docker/client"
 	"github.com/docker/go-connections/tlsconfig"
 
+	"bench/harness/provider"
 	"bench/harness/provider/internal/host"
 )
 
@@ -43,13 +44,25 @@ func Connect(ctx context.Context) (*Engine, error) {
 	version, err := api.ServerVersion(ctx)
 	if err != nil {
 		api.Close()
-		fix := "install and start Docker, or set DOCKER_HOST"
-		if strings.Contains(err.Error(), "permission denied") {
-			fix = "run sudo usermod -aG docker $USER, and log in again"
+		if ctx.Err() != nil {
+			err = ctx.Err()
 		}
-		return nil, fmt.Errorf("no Docker engine answers at %s: %w; %s", at.Host, err, fix)
+		return nil, connectError(at.Host, err)
 	}
 	return &Engine{Client: api, Address: at.Host, Version: version.Version, Arch: version.Arch}, nil
+}
+
+// connectError tells an engine that is not there from one that failed to answer, which
+// is a [provider.CheckError].
+func connectError(address string, err error) error {
+	text := err.Error() // the client keeps only the text of these causes
+	switch {
+	case strings.Contains(text, "permission denied"):
+		return fmt.Errorf("no Docker engine answers at %s: %w; run sudo usermod -aG docker $USER, and log in again", address, err)
+	case strings.Contains(text, "Cannot connect to the Docker daemon"):
+		return fmt.Errorf("no Docker engine answers at %s: %w; install and start Docker, or set DOCKER_HOST", address, err)
+	}
+	return &provider.CheckError{Err: fmt.Errorf("checking the Docker engine at %s: %w; restart Docker, or name a --provider that does not need it", address, err)}
 }
 
 // An endpoint is an engine's address, as a context records it.

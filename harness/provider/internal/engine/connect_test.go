@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"bench/harness/provider"
 )
 
 // answering is an engine that tells only its version.
@@ -75,4 +78,31 @@ printf 'HTTP/1.0 200 OK\r\n\r\n{"Version": "%s"}' "$*"
 	require.NoError(t, err)
 	defer e.Close()
 	assert.Contains(t, e.Version, "-p 2222 -l ada -- box docker system dial-stdio")
+}
+
+func TestAFailingEngineIsNotAnAbsentOne(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"error": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"cut":   func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		server := httptest.NewServer(handler)
+		t.Setenv("DOCKER_HOST", "tcp://"+server.Listener.Addr().String())
+		_, err := Connect(t.Context())
+		assert.ErrorAs(t, err, new(*provider.CheckError), name)
+		_, err = Cleaner("container")(t.Context(), provider.Config{})
+		assert.Error(t, err, name)
+		server.Close()
+	}
+
+	// A socket that is missing, or that a stopped engine left.
+	stale := filepath.Join(t.TempDir(), "s")
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: stale})
+	require.NoError(t, err)
+	listener.SetUnlinkOnClose(false)
+	listener.Close()
+	for _, socket := range []string{stale, stale + "x"} {
+		t.Setenv("DOCKER_HOST", "unix://"+socket)
+		_, err = Cleaner("container")(t.Context(), provider.Config{})
+		assert.NoError(t, err, socket)
+	}
 }

@@ -29,8 +29,11 @@ const (
 	ProviderLabel = "bench.provider"
 )
 
-// patience bounds a call that has to finish even though the run is interrupted.
-const patience = 2 * time.Minute
+const (
+	// callTimeout bounds a call that downloads nothing.
+	callTimeout = 2 * time.Minute
+	pullTimeout = 2 * time.Hour
+)
 
 // An Engine is a connection to a Docker engine that answers.
 type Engine struct {
@@ -50,6 +53,8 @@ func Finding(ctx context.Context) provider.Finding {
 
 // Find returns an image that the engine has, and whether it has it.
 func (e *Engine) Find(ctx context.Context, name string) (image.InspectResponse, bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	found, err := e.ImageInspect(ctx, name)
 	if errdefs.IsNotFound(err) {
 		return found, false, nil
@@ -66,6 +71,8 @@ func (e *Engine) Pull(ctx context.Context, name string, progress io.Writer) (ima
 		return found, err
 	}
 	fmt.Fprintln(progress, "pulling the image", name)
+	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
+	defer cancel()
 	stream, err := e.ImagePull(ctx, name, image.PullOptions{})
 	if err == nil {
 		err = Follow(stream, io.Discard)
@@ -73,7 +80,11 @@ func (e *Engine) Pull(ctx context.Context, name string, progress io.Writer) (ima
 	if err != nil {
 		return found, fmt.Errorf("the image %s cannot be pulled: %w; get it with docker pull or docker load, or name another with --image", name, err)
 	}
-	return e.ImageInspect(ctx, name)
+	found, ok, err = e.Find(ctx, name)
+	if err == nil && !ok {
+		err = fmt.Errorf("the image %s was pulled, and then removed", name)
+	}
+	return found, err
 }
 
 // Follow reads the engine's account of a pull, a build or an import to its end,
@@ -103,7 +114,7 @@ func (e *Engine) Create(ctx context.Context, kind string, c *container.Config, h
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	name := "bench-" + kind + "-" + strings.ToLower(rand.Text()[:10])
 	c.Labels = map[string]string{OwnerLabel: host.Owner(), ProviderLabel: kind}
@@ -115,7 +126,7 @@ func (e *Engine) Create(ctx context.Context, kind string, c *container.Config, h
 
 // Remove kills a container, and returns once it and its volumes are gone.
 func (e *Engine) Remove(name string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	for {
 		err := e.ContainerRemove(ctx, name, container.RemoveOptions{Force: true, RemoveVolumes: true})
@@ -134,10 +145,14 @@ func (e *Engine) Remove(name string) error {
 func Cleaner(kind string) func(context.Context, provider.Config) ([]string, error) {
 	return func(ctx context.Context, _ provider.Config) (removed []string, err error) {
 		e, unreachable := Connect(ctx)
-		if unreachable != nil {
+		if errors.As(unreachable, new(*provider.CheckError)) {
+			return nil, unreachable
+		} else if unreachable != nil {
 			return nil, ctx.Err()
 		}
 		defer e.Close()
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
 		list, err := e.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", ProviderLabel+"="+kind))})
 		for _, c := range list {
 			if !host.Dead(c.Labels[OwnerLabel]) {

@@ -40,8 +40,17 @@ func Machine(stream io.ReadWriteCloser) (*Link, error) {
 	return &Link{session}, err
 }
 
-// Dial opens a connection, and does not wait for the far end to accept it.
-func (l *Link) Dial(ctx context.Context) (net.Conn, error) {
+// A Conn is a connection whose sending half can be closed alone.
+type Conn interface {
+	net.Conn
+	CloseWrite() error
+}
+
+// Dial is [Link.Open] in the form of a dialer.
+func (l *Link) Dial(ctx context.Context) (net.Conn, error) { return l.Open(ctx) }
+
+// Open opens a connection, and does not wait for the far end to accept it.
+func (l *Link) Open(ctx context.Context) (Conn, error) {
 	type result struct {
 		stream *yamux.Stream
 		err    error
@@ -69,7 +78,10 @@ func (l *Link) Dial(ctx context.Context) (net.Conn, error) {
 }
 
 // Accept implements net.Listener.
-func (l *Link) Accept() (net.Conn, error) {
+func (l *Link) Accept() (net.Conn, error) { return l.Next() }
+
+// Next waits for the next connection that the far end opens.
+func (l *Link) Next() (Conn, error) {
 	stream, err := l.session.AcceptStream()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", net.ErrClosed, err)

@@ -26,6 +26,9 @@ import (
 // officialDisk is OSWorld's Ubuntu.
 const officialDisk = "https://huggingface.co/datasets/xlangai/ubuntu_osworld/resolve/main/Ubuntu.qcow2.zip"
 
+// unpackTimeout bounds unpacking a disk, with any wait for another process that does.
+const unpackTimeout = 4 * time.Hour
+
 // A Disk is a qcow2 file, which nobody may write to.
 type Disk struct {
 	Path string
@@ -102,7 +105,10 @@ func FindDisk(ctx context.Context, c provider.Config) (Disk, error) {
 		return Disk{}, fmt.Errorf("the disk: %w", err)
 	}
 	info, err := os.Stat(file)
-	if err = cmp.Or(err, checkFormat(file)); err != nil {
+	if err != nil {
+		return Disk{}, err
+	}
+	if err := checkFormat(file); err != nil {
 		return Disk{}, err
 	}
 	name := address
@@ -131,9 +137,11 @@ func unpack(ctx context.Context, archive string, c provider.Config) (string, err
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
+	ctx, cancel := context.WithTimeout(ctx, unpackTimeout)
+	defer cancel()
 	lock := flock.New(target + ".lock")
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
-		return "", err
+		return "", fmt.Errorf("locking %s: %w", target, err)
 	}
 	defer lock.Close()
 	if _, err := os.Stat(target); err == nil {
@@ -164,7 +172,8 @@ func extract(ctx context.Context, member *zip.File, name string) error {
 	}
 	defer context.AfterFunc(ctx, func() { to.Close() })()
 	_, err = io.Copy(to, from) // which checks the CRC
-	return cmp.Or(ctx.Err(), errors.Join(err, to.Sync(), to.Close()))
+	err = errors.Join(err, to.Sync(), to.Close())
+	return cmp.Or(ctx.Err(), err)
 }
 
 // WantSpace fails unless dir has room for size bytes.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"bench/agent/clock"
 	"bench/harness/provider"
 	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
@@ -124,10 +125,8 @@ func (a Accel) Await(ctx context.Context, ports machine.Ports) error {
 				return nil
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(time.Second):
+		if err := clock.Sleep(ctx, time.Second); err != nil {
+			return err
 		}
 	}
 }
