@@ -196,15 +196,16 @@ func TestAFailureOfTheServiceIsNeverTheAgentsZero(t *testing.T) {
 		timeout, want string
 		cost          float64
 	}{
-		"rate limit": {systemonetest.Respond(429, ""), "1m", "try 3 of 3: status 429", 0},
-		"overload":   {systemonetest.Respond(529, ""), "1m", "try 3 of 3: status 529", 0},
-		"time-out":   {systemonetest.Hang, "50ms", "try 3 of 3: no answer within 50ms", 0},
+		"rate limit": {systemonetest.Respond(429, ""), "1m", "status 429", 0},
+		"overload":   {systemonetest.Respond(529, ""), "1m", "status 529", 0},
+		"time-out":   {systemonetest.Hang, "50ms", "no answer within 50ms", 0},
 		"malformed":  {systemonetest.Respond(200, "<html>"), "1m", "the reply is malformed", 0},
 		"unoffered":  {systemonetest.Respond(200, unoffered), "1m", `"fly", which was not offered`, 0.000042},
 	} {
 		t.Run(name, func(t *testing.T) {
 			serve(t, slices.Repeat([]http.HandlerFunc{c.fault}, 20)...)
 			t.Setenv("BENCH_MODEL_TIMEOUT", c.timeout)
+			t.Setenv("BENCH_MODEL_PATIENCE", "1s")
 			result, err := inSandbox(t, harness.Options{Tasks: lostTask(t), Classifier: "systemone"})
 			require.NoError(t, err)
 			row := result.Rows[0]

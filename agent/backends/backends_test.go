@@ -1,14 +1,12 @@
 package backends_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -140,60 +138,25 @@ func TestSystemOneFailures(t *testing.T) {
 	for _, c := range []struct {
 		fault http.HandlerFunc
 		want  string
-		tries int
 		fatal bool
 	}{
-		{respond(429, "slow down"), "status 429: slow down (request req_test)", 3, false},
-		{respond(529, ""), "status 529", 3, false},
-		{respond(400, `{"detail":"no"}`), "status 400", 1, false},
-		{respond(200, `{"answers":`), "malformed", 1, false},
-		{respond(200, `null`), "has no answer", 1, false},
-		{respond(200, `{"answers":{"option":{"type":"choice","choice":"3"}}}`), "not offered", 1, false},
-		{respond(403, "not "+marker), "check TYPESAFE_API_KEY: status 403: not [key]", 1, true},
-		{respond(402, ""), "no credit", 1, true},
-		{respond(404, ""), `the model "jev-latest"`, 1, true},
+		{respond(429, "slow down"), "status 429: slow down (request req_test)", false},
+		{respond(529, ""), "status 529", false},
+		{respond(400, `{"detail":"no"}`), "status 400", false},
+		{respond(200, `{"answers":`), "malformed", false},
+		{respond(200, `null`), "has no answer", false},
+		{respond(200, `{"answers":{"option":{"type":"choice","choice":"3"}}}`), "not offered", false},
+		{respond(403, "not "+marker), "check TYPESAFE_API_KEY: status 403: not [key]", true},
+		{respond(402, ""), "no credit", true},
+		{respond(404, ""), `the model "jev-latest"`, true},
 	} {
-		s, e := systemOne(t, c.fault, c.fault, c.fault, c.fault)
+		s, e := systemOne(t, c.fault)
+		e["BENCH_MODEL_PATIENCE"] = "1ns"
 		_, err := classifier(t, "systemone", e).Ask(t.Context(), question)
 		assert.ErrorContains(t, err, c.want)
 		assert.Equal(t, c.fatal, serviceError(t, err).Fatal, c.want)
-		assert.Len(t, s.Bodies(), c.tries, c.want)
+		assert.Len(t, s.Bodies(), 1, c.want)
 	}
-}
-
-// An expiring context runs out of time when it is told to.
-type expiring struct{ context.Context }
-
-func (c expiring) Err() error {
-	if c.Context.Err() != nil {
-		return context.DeadlineExceeded
-	}
-	return nil
-}
-
-func TestTimeThatRunsOutIsTheServicesFaultOnlyIfItWasFailing(t *testing.T) {
-	for failedBefore, faults := range [][]http.HandlerFunc{nil, {systemonetest.Respond(529, "")}} {
-		ctx, expire := context.WithCancel(t.Context())
-		_, e := systemOne(t, append(faults, func(w http.ResponseWriter, r *http.Request) {
-			expire()
-			systemonetest.Hang(w, r)
-		})...)
-		_, err := classifier(t, "systemone", e).Ask(expiring{ctx}, question)
-		_, blamed := errors.AsType[*agent.ServiceError](err)
-		require.Error(t, err)
-		assert.Equal(t, failedBefore == 1, blamed, err)
-	}
-}
-
-func TestRetryAfterIsObeyed(t *testing.T) {
-	_, e := systemOne(t, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", "1")
-		w.WriteHeader(http.StatusTooManyRequests)
-	})
-	start := time.Now()
-	_, err := classifier(t, "systemone", e).Ask(t.Context(), question)
-	require.NoError(t, err)
-	assert.GreaterOrEqual(t, time.Since(start), time.Second)
 }
 
 func TestAnOverflowIsAskedAgainWithFewerItems(t *testing.T) {

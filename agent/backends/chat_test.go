@@ -2,6 +2,7 @@ package backends_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -14,7 +15,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,6 +26,9 @@ import (
 	"bench/agent/backends"
 	"bench/agent/classify"
 	"bench/agent/classify/systemone/systemonetest"
+	"bench/agent/clock"
+	"bench/agent/desktoptest"
+	"bench/agent/loop"
 	"bench/agent/writer"
 )
 
@@ -192,6 +198,49 @@ func TestTheWriterStepsDownAndRemembers(t *testing.T) {
 		assert.Contains(t, body, `"max_tokens"`)
 		assert.Contains(t, body, "Its schema:")
 	}
+}
+
+func TestSpentCreditStopsTheRunAtOnce(t *testing.T) {
+	for spec, fault := range map[string]http.HandlerFunc{
+		"anthropic:m": systemonetest.Respond(400, `{"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the Anthropic API."}}`),
+		"openai:m":    systemonetest.Respond(429, `{"error":{"message":"You exceeded your current quota.","type":"insufficient_quota","code":"insufficient_quota"}}`),
+	} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			fault(w, r)
+		}))
+		t.Cleanup(server.Close)
+		_, err := newWriter(t, spec+"@"+server.URL, nil).Write(t.Context(), typing)
+		assert.ErrorContains(t, err, "the account has no credit")
+		assert.True(t, serviceError(t, err).Fatal, spec)
+		assert.EqualValues(t, 1, requests.Load(), spec)
+	}
+}
+
+// The limit passes during the call, so the call must finish to show whose time it was.
+func TestAnAnswerPastTheLimitIsRecordedAndNotActedOn(t *testing.T) {
+	timeUp := &agent.Halt{Stop: agent.TimeLimit}
+	turn := make(chan context.Context, 1)
+	s := &chatServer{text: `{"kind": "infeasible", "chord": "tab"}`}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		wait := clock.StartWait(<-turn)
+		for !wait.Overdue() {
+			time.Sleep(10 * time.Millisecond)
+		}
+		wait.Charge()
+		s.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	c := classifier(t, "openai:m@"+server.URL+"/v1", env{keyVariable(server.URL): marker})
+	ctx, cancel := clock.WithLimit(t.Context(), time.Second, timeUp, io.Discard)
+	defer cancel()
+	turn <- ctx
+	j := &desktoptest.SimJournal{}
+	_, err := loop.New(loop.Config{Classifier: c}).Run(ctx, agent.Goal{}, &desktoptest.Sim{}, j)
+	assert.Equal(t, timeUp, err)
+	require.Len(t, j.Calls, 1)
+	assert.Equal(t, 9, j.Calls[0].Usage.Output)
 }
 
 func TestTheWritersFailures(t *testing.T) {

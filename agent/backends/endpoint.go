@@ -31,15 +31,13 @@ type Vendor struct {
 
 // The vendors.
 var (
-	OpenAI    = Vendor{prefix: "OPENAI", url: "https://api.openai.com/v1", timeout: 90 * time.Second}
-	Anthropic = Vendor{prefix: "ANTHROPIC", url: "https://api.anthropic.com", timeout: 90 * time.Second, routes: []string{"/v1"}}
+	OpenAI    = Vendor{prefix: "OPENAI", url: "https://api.openai.com/v1", timeout: service.ChatTimeout}
+	Anthropic = Vendor{prefix: "ANTHROPIC", url: "https://api.anthropic.com", timeout: service.ChatTimeout, routes: []string{"/v1"}}
 	typeSafe  = Vendor{
 		prefix: "TYPESAFE", url: "https://api.typesafe.ai", timeout: 10 * time.Second,
 		model: "jev-latest", routes: []string{"/systemone", "/v1"}, keyForLoopback: true,
 	}
 )
-
-const timeoutVariable = "BENCH_MODEL_TIMEOUT"
 
 // A spec is VENDOR[:MODEL][@URL].
 type spec struct {
@@ -68,7 +66,7 @@ func (s spec) String() string { return strings.TrimSuffix(s.vendor+":"+s.model, 
 // variable of its own, and may need no key.
 func (v Vendor) Endpoint(value string, o Options) (*service.Endpoint, error) {
 	s := parse(value)
-	e := &service.Endpoint{Model: s.model, KeyVariable: v.prefix + "_API_KEY", Timeout: v.timeout}
+	e := &service.Endpoint{Model: s.model, KeyVariable: v.prefix + "_API_KEY"}
 	if v.model != "" {
 		e.Model = cmp.Or(s.model, o.get(v.prefix+"_DEFAULT_MODEL"), v.model)
 	}
@@ -101,10 +99,8 @@ func (v Vendor) Endpoint(value string, o Options) (*service.Endpoint, error) {
 	case strings.ContainsFunc(e.Key, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsPrint(r) || r == ' ' }):
 		return nil, fmt.Errorf("%s holds a space or a character that no key has: copy the key again", e.KeyVariable)
 	}
-	if text := o.get(timeoutVariable); text != "" {
-		if e.Timeout, err = time.ParseDuration(text); err != nil || e.Timeout <= 0 {
-			return nil, fmt.Errorf("%s is %q: give a time such as 30s", timeoutVariable, text)
-		}
+	if e.Limits, err = service.ReadLimits(o.get, v.timeout); err != nil {
+		return nil, err
 	}
 	return e, nil
 }

@@ -207,7 +207,7 @@ func (e *episode) ask(ctx context.Context, purpose string, r classify.Request) (
 	start := time.Now()
 	reply, err := e.Classifier.Ask(ctx, r)
 	call := agent.Call{Purpose: purpose, Model: reply.Model, Usage: reply.Usage, Latency: time.Since(start)}
-	if err := e.record(call, r, reply, err); err != nil {
+	if err := e.record(ctx, call, r, reply, err); err != nil {
 		return reply, err
 	}
 	if err := reply.Check(r); err != nil {
@@ -221,12 +221,12 @@ func (e *episode) write(ctx context.Context, r writer.Request) (writer.Reply, er
 	start := time.Now()
 	reply, err := e.Writer.Write(ctx, r)
 	call := agent.Call{Purpose: string(r.Purpose), Model: reply.Model, Usage: reply.Usage, Latency: time.Since(start)}
-	return reply, e.record(call, r, reply, err)
+	return reply, e.record(ctx, call, r, reply, err)
 }
 
-// record journals a call, and returns its failure or the journal's. A failed call
-// is recorded if a model answered it, since a useless answer is paid for too.
-func (e *episode) record(call agent.Call, request, reply any, failure error) error {
+// record reports a call to the journal, and returns an error if the reply may not be
+// acted on. A failed call is recorded if a model answered it, since that is paid for too.
+func (e *episode) record(ctx context.Context, call agent.Call, request, reply any, failure error) error {
 	if failure != nil && call.Model == "" {
 		return failure
 	}
@@ -236,5 +236,12 @@ func (e *episode) record(call agent.Call, request, reply any, failure error) err
 	if err := errors.Join(requestErr, replyErr); err != nil {
 		return fmt.Errorf("recording the %s call: %w", call.Purpose, err)
 	}
-	return cmp.Or(failure, e.journal.Call(call))
+	// The cost limit comes first: after some failures the loop would ask again.
+	if err := e.journal.Call(call); err != nil {
+		return err
+	}
+	if failure != nil {
+		return failure
+	}
+	return context.Cause(ctx) // an answer can come after the time limit
 }

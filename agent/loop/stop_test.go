@@ -172,6 +172,25 @@ func TestErrorsOfTheDesktopAndTheJournalPassThrough(t *testing.T) {
 	assert.Len(t, s.sim.Actions, 1)
 }
 
+// notReady charges for a reply, and asks for a later screen.
+type notReady struct{}
+
+func (notReady) Ask(context.Context, classify.Request) (classify.Reply, error) {
+	return classify.Reply{Model: "m"}, classify.ErrNotYet
+}
+
+func TestTheCostLimitStopsAClassifierThatAsksAgain(t *testing.T) {
+	s := counter()
+	s.config.Classifier, s.journal.MaxCalls = notReady{}, 2
+	s.sim.OnAction = func(agent.Action) error {
+		require.Less(t, len(s.journal.Calls), 2)
+		return nil
+	}
+	_, err := s.try(t)
+	assert.ErrorIs(t, err, agent.ErrCostLimit)
+	assert.Len(t, s.journal.Calls, 2)
+}
+
 func TestAChoiceThatWasNotOfferedIsTheServicesFault(t *testing.T) {
 	s := deadButtons("type One")
 	_, err := s.try(t)

@@ -15,6 +15,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/classify"
+	"bench/agent/clock"
 	"bench/agent/internal/service"
 	"bench/agent/perceive"
 )
@@ -110,6 +111,8 @@ func (l *Ladder) Descend(ctx context.Context, e *service.Endpoint, p Prompt, run
 	if p.PNG != nil {
 		rungs = append(rungs, picture)
 	}
+	// An SDK drops a reply if the turn has ended by then, and with it the reply's cost.
+	defer clock.StartWait(ctx).Charge()
 	without := map[string]bool{}
 	l.mu.Lock()
 	maps.Copy(without, l.refused)

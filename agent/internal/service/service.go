@@ -1,5 +1,5 @@
-// Package service is how every model service is reached: one policy for
-// deadlines, retries and errors, and one place that keeps a key where it belongs.
+// Package service is the client for every model service. It has one policy for
+// timeouts, retries and errors, and keeps a key out of all that it returns.
 package service
 
 import (
@@ -9,24 +9,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
-	"regexp"
-	"strconv"
+	"net/http/httptrace"
 	"strings"
-	"time"
 
 	"bench/agent"
-	"bench/agent/classify"
-	"bench/agent/perceive"
 )
 
 const (
-	retries       = 2
-	firstBackoff  = 500 * time.Millisecond
-	maxRetryAfter = time.Minute
-	maxReply      = 32 << 20
-	maxQuoted     = 400 // characters of an error's body
+	maxReply = 32 << 20
 	// A shorter key is a local server's dummy, and hiding it would mangle replies.
 	minHiddenKey = 8
 )
@@ -39,96 +30,32 @@ type Endpoint struct {
 	Model string
 	// Key may be empty. KeyVariable is where it comes from.
 	Key, KeyVariable string
-	// Timeout bounds each attempt.
-	Timeout time.Duration
+	Limits
+
+	transport http.RoundTripper // nil for the default
 }
 
-// client follows no redirect, which could carry a key to another host.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-// A StatusError is a service's answer other than success.
-type StatusError struct {
-	Status    int
-	Body      string
-	RequestID string
-
-	retryAfter *time.Duration
-}
-
-func (e *StatusError) Error() string {
-	text := fmt.Sprintf("status %d: %s", e.Status, perceive.Clip(perceive.Squeeze(e.Body), maxQuoted))
-	if e.RequestID != "" {
-		text += " (request " + e.RequestID + ")"
-	}
-	return text
-}
-
-var overflow = regexp.MustCompile(`(?i)max_tokens_exceeded|context[_ ](length|size|window)|prompt is too long`)
-
-// Is matches [classify.ErrTooLarge] where the service says so.
-func (e *StatusError) Is(target error) bool {
-	return target == classify.ErrTooLarge && (e.Status == http.StatusRequestEntityTooLarge || e.BadRequest() && overflow.MatchString(e.Body))
-}
-
-// BadRequest reports whether the service found fault with the request's content.
-func (e *StatusError) BadRequest() bool {
-	return e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity
-}
-
-// Do sends a request, and again after a failure that may pass. The response has
-// been read in full, and does not hold the key. Any status but success is a
-// [*StatusError].
+// Do sends a request, and retries it after a temporary failure. Back-off and failed
+// tries are not the agent's time. The response has been read in full, and does not
+// hold the key. The error for any status but success matches [*StatusError].
 func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	var body []byte
+	c := &call{Endpoint: e, shared: e.backoff(), req: req}
 	if req.Body != nil {
 		defer req.Body.Close()
 		var err error
-		if body, err = io.ReadAll(req.Body); err != nil {
+		if c.body, err = io.ReadAll(req.Body); err != nil {
 			return nil, err
 		}
 	}
-	var failure error
-	for try := 0; ; try++ {
-		resp, err := e.attempt(req, body)
-		if err == nil {
-			return resp, nil
-		}
-		if ctx.Err() != nil {
-			return nil, cmp.Or(failure, ctx.Err())
-		}
-		wait, passing := retryDelay(err, try)
-		if !passing {
-			return nil, err
-		}
-		failure = &triesError{try + 1, err}
-		if try == retries {
-			return nil, failure
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil, failure
-		}
-	}
+	return c.run(req.Context())
 }
 
-// A triesError is a failure that outlasted the retries, or the time for them.
-type triesError struct {
-	tries int
-	last  error
-}
-
-func (e *triesError) Error() string {
-	return fmt.Sprintf("try %d of %d: %v", e.tries, retries+1, e.last)
-}
-func (e *triesError) Unwrap() error { return e.last }
-
-func (e *Endpoint) attempt(req *http.Request, body []byte) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(req.Context(), e.Timeout)
-	defer cancel()
-	req = req.Clone(ctx)
-	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+// send makes one request. It follows no redirect, which could carry a key to another host.
+func (c *call) send(ctx context.Context) (*http.Response, error) {
+	client := http.Client{Transport: c.transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.shared.connected.Store(true) }}
+	req := c.req.Clone(httptrace.WithClientTrace(ctx, trace))
+	req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(c.body)), int64(len(c.body))
 	resp, err := client.Do(req)
 	var data []byte
 	if err == nil {
@@ -136,15 +63,15 @@ func (e *Endpoint) attempt(req *http.Request, body []byte) (*http.Response, erro
 		resp.Body.Close()
 	}
 	if err != nil {
-		if ctx.Err() != nil { // not wrapped: this deadline must not pass for the episode's
-			return nil, fmt.Errorf("no answer within %v (BENCH_MODEL_TIMEOUT sets the limit)", e.Timeout)
+		if ctx.Err() != nil { // not wrapped, or it would match the episode's own deadline
+			return nil, fmt.Errorf("no answer within %v (%s sets the limit)", c.Timeout, TimeoutVariable)
 		}
-		return nil, errors.New(e.hideKey(err.Error()))
+		return nil, errors.New(c.hideKey(err.Error()))
 	}
-	text := e.hideKey(string(data))
+	text := c.hideKey(string(data))
 	if resp.StatusCode/100 != 2 {
 		id := cmp.Or(resp.Header.Get("X-Typesafe-Request-Id"), resp.Header.Get("X-Request-Id"), resp.Header.Get("Request-Id"))
-		return nil, &StatusError{resp.StatusCode, text, e.hideKey(id), retryAfter(resp.Header)}
+		return nil, &StatusError{resp.StatusCode, text, c.hideKey(id), retryAfter(resp.Header)}
 	}
 	resp.Body, resp.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
 	return resp, nil
@@ -157,56 +84,34 @@ func (e *Endpoint) hideKey(text string) string {
 	return strings.ReplaceAll(text, e.Key, "[key]")
 }
 
-// retryDelay reports whether a failure may pass, and how long to give it.
-func retryDelay(err error, try int) (time.Duration, bool) {
-	if s, ok := errors.AsType[*StatusError](err); ok {
-		if s.Status != http.StatusRequestTimeout && s.Status != http.StatusTooManyRequests && s.Status < 500 {
-			return 0, false
-		}
-		if s.retryAfter != nil {
-			return *s.retryAfter, true
-		}
-	}
-	backoff := firstBackoff << try
-	return backoff - rand.N(backoff/4), true
-}
-
-// retryAfter returns the wait that a service asks for, if it is within reason.
-func retryAfter(h http.Header) *time.Duration {
-	wait := -1.0
-	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
-		wait = ms / 1000
-	} else if s, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
-		wait = s
-	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		wait = time.Until(at).Seconds()
-	}
-	if wait >= 0 && wait <= maxRetryAfter.Seconds() {
-		return new(time.Duration(wait * float64(time.Second)))
-	}
-	return nil
-}
-
-// Fail returns the error for a failed call: the context's own if it merely ended,
-// and else an [*agent.ServiceError]. Time that ran out while the service was
-// failing is the service's fault, not the agent's.
+// Fail returns the error for a failed call: the context's cause if it has ended, and
+// else an [*agent.ServiceError].
 func (e *Endpoint) Fail(ctx context.Context, err error) error {
-	if _, failing := errors.AsType[*triesError](err); ctx.Err() != nil && (!failing || errors.Is(ctx.Err(), context.Canceled)) {
-		return ctx.Err()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	hint := ""
-	if s, ok := errors.AsType[*StatusError](err); ok {
-		switch {
-		case s.Status == http.StatusUnauthorized || s.Status == http.StatusForbidden:
-			hint = "the key was refused: check " + e.KeyVariable
-		case s.Status == http.StatusPaymentRequired:
-			hint = "the account has no credit"
-		case s.Status == http.StatusNotFound || s.Status/100 == 3:
-			hint = fmt.Sprintf("check the address %s and the model %q", e.URL, e.Model)
-		}
+	reason := e.fatalReason(err)
+	if reason != "" {
+		err = fmt.Errorf("%s: %w", reason, err)
 	}
-	if hint != "" {
-		err = fmt.Errorf("%s: %w", hint, err)
+	return &agent.ServiceError{Service: e.Name, Err: err, Fatal: reason != ""}
+}
+
+// fatalReason says why every other call would fail like this one, or returns "".
+func (e *Endpoint) fatalReason(err error) string {
+	if outage, ok := errors.AsType[*outageError](err); ok && outage.inARow >= MaxOutages {
+		return fmt.Sprintf("%d calls in a row got no answer", outage.inARow)
 	}
-	return &agent.ServiceError{Service: e.Name, Err: err, Fatal: hint != ""}
+	status, ok := errors.AsType[*StatusError](err)
+	switch {
+	case !ok:
+		return ""
+	case status.NoCredit():
+		return "the account has no credit"
+	case status.KeyRefused():
+		return "the key was refused: check " + e.KeyVariable
+	case status.Status == http.StatusNotFound || status.Status/100 == 3:
+		return fmt.Sprintf("check the address %s and the model %q", e.URL, e.Model)
+	}
+	return ""
 }

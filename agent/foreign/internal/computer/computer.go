@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/agent/foreign/internal/drive"
 	"bench/agent/perceive"
 	"bench/agent/safety"
@@ -67,7 +68,10 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 		return agent.Outcome{}, err
 	}
 	asked := time.Now()
+	// An SDK drops a reply if the turn has ended by then, and with it the reply's cost.
+	wait := clock.StartWait(ctx)
 	r, err := e.conversation.Ask(ctx, turn)
+	wait.Charge()
 	if err != nil {
 		return agent.Outcome{}, err
 	}
@@ -82,6 +86,8 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 		return agent.Outcome{}, err
 	}
 	switch {
+	case ctx.Err() != nil:
+		return agent.Outcome{}, context.Cause(ctx)
 	case r.Declined:
 		return agent.Outcome{Stop: agent.NothingHelps, Detail: strings.TrimSpace("the model declined the task. " + r.Text)}, nil
 	case r.CutOff: // its last call may be half a call, and its silence is no ending

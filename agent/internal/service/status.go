@@ -1,0 +1,84 @@
+package service
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"bench/agent/classify"
+	"bench/agent/perceive"
+)
+
+// maxQuoted is how many characters of a body an error shows.
+const maxQuoted = 400
+
+// Services tell these failures from others of the same status only in the body.
+var (
+	overflow = regexp.MustCompile(`(?i)max_tokens_exceeded|context[_ ](length|size|window)|prompt is too long`)
+	noCredit = regexp.MustCompile(`(?i)credit balance is too low|specified (workspace )?API usage limits|insufficient_quota|` +
+		`billing_hard_limit_reached|billing_not_active|exceeded_current_quota_error`)
+)
+
+// A StatusError is a service's answer other than success.
+type StatusError struct {
+	Status    int
+	Body      string
+	RequestID string
+
+	retryAfter time.Duration
+}
+
+func (e *StatusError) Error() string {
+	text := fmt.Sprintf("status %d", e.Status)
+	if body := perceive.Squeeze(e.Body); body != "" {
+		text += ": " + perceive.Clip(body, maxQuoted)
+	}
+	if e.RequestID != "" {
+		text += " (request " + e.RequestID + ")"
+	}
+	return text
+}
+
+// Is matches [classify.ErrTooLarge] where the service says so.
+func (e *StatusError) Is(target error) bool {
+	return target == classify.ErrTooLarge && (e.Status == http.StatusRequestEntityTooLarge || e.BadRequest() && overflow.MatchString(e.Body))
+}
+
+// BadRequest reports whether the service rejected the request's content.
+func (e *StatusError) BadRequest() bool {
+	return (e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity) && !e.NoCredit()
+}
+
+// NoCredit reports whether the account cannot pay for a call.
+func (e *StatusError) NoCredit() bool {
+	return e.Status == http.StatusPaymentRequired || e.Status/100 == 4 && noCredit.MatchString(e.Body)
+}
+
+// KeyRefused reports whether the service did not accept the key.
+func (e *StatusError) KeyRefused() bool {
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+}
+
+// Temporary reports whether the same request may succeed later.
+func (e *StatusError) Temporary() bool {
+	return e.Status == http.StatusRequestTimeout || e.Status == http.StatusTooManyRequests && !e.NoCredit() || e.Status >= 500
+}
+
+// retryAfter returns the wait that a service asks for, or 0.
+func retryAfter(h http.Header) time.Duration {
+	const day = 24 * 60 * 60
+	var seconds float64
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+		seconds = ms / 1000
+	} else if s, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
+		seconds = s
+	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		seconds = time.Until(at).Seconds()
+	}
+	if seconds > 0 { // and so not NaN
+		return time.Duration(min(seconds, day) * float64(time.Second))
+	}
+	return 0
+}
