@@ -13,7 +13,9 @@ const (
 	TaskFile   = "task.json"
 	StepsFile  = "steps.jsonl"
 	ChecksFile = "checks.json"
-	LogFile    = "episode.log"
+	// EvidenceFile holds what the getters collected, the site's request log and the clock.
+	EvidenceFile = "evidence.json"
+	LogFile      = "episode.log"
 )
 
 // Settings is a run folder's settings.json.

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bench/tasks/builtin"
 	"bench/tasks/suggest"
@@ -55,6 +56,12 @@ func (l *Library) Select(ctx context.Context, selectors ...string) ([]*Task, err
 			} else if twin.Hash != t.Hash {
 				return nil, fmt.Errorf(`%s and %s are both the task %s; give one another "id"`, twin.Path, t.Path, t.Name)
 			}
+		}
+	}
+	commit := sync.OnceValue(func() string { return l.Commit(ctx) })
+	for _, t := range all {
+		if t.Source == OSWorld || t.Source == OSWorldWindows {
+			t.OSWorldCommit = commit()
 		}
 	}
 	return all, nil

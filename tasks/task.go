@@ -33,6 +33,9 @@ type Task struct {
 	// Hash covers all that bears on the score: the file, less its solutions and
 	// gap, and its site.
 	Hash string
+	// OSWorldCommit is the version of OSWorld that a [Library] took the task from,
+	// where that is known.
+	OSWorldCommit string
 
 	Instruction string
 	Config      []Step

@@ -15,23 +15,24 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent"
+	"bench/harness"
 	"bench/harness/provider"
-	"bench/harness/runner"
+	"bench/harness/provider/catalog"
 	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
 )
 
 // run plays a task, and returns its row and all the text in the run folder.
-func run(t *testing.T, task string, o runner.Options) (results.Row, string) {
+func run(t *testing.T, task string, o harness.Options) (results.Row, string) {
 	t.Helper()
 	var err error
 	o.Tasks, err = new(tasks.Library).Select(t.Context(), task)
 	require.NoError(t, err)
 	o.Out = filepath.Join(t.TempDir(), "run")
-	result, err := runner.Run(t.Context(), o)
+	result, err := harness.Run(catalog.WithSubstitute(t.Context(), "desk", desks), o)
 	require.NoError(t, err)
-	row := result.Runs[0].Rows[0]
+	row := result.Rows[0]
 	var record strings.Builder
 	for _, dir := range []string{result.Dir, filepath.Join(result.Dir, row.Dir)} {
 		files, _ := filepath.Glob(filepath.Join(dir, "*.json*"))
@@ -76,7 +77,7 @@ func TestAVendorsModelSolvesATaskOnALargerScreen(t *testing.T) {
 				}
 				return fmt.Sprintf(moves[1], at.X, at.Y), ""
 			})
-			row, record := run(t, "testdata/corner.json", runner.Options{
+			row, record := run(t, "testdata/corner.json", harness.Options{
 				Agent: spec, Provider: "sandbox", Prices: []string{"gpt-stand-in=3,15,0.3,3.75"},
 			})
 			assert.Equal(t, results.Pass, row.Status, row.Reason)
@@ -100,7 +101,7 @@ func (deskProvider) Abilities() machine.Abilities   { return machine.Abilities{}
 func (deskProvider) Describe() provider.Description { return provider.Description{} }
 func (deskProvider) Close() error                   { return nil }
 
-var desks = &provider.Kind{
+var desks = provider.Kind{
 	Offer: func(context.Context, provider.Config) (provider.Offer, error) {
 		return provider.Offer{Desktop: true}, nil
 	},
@@ -125,7 +126,7 @@ func TestTheRowSaysHowAnAgentEnded(t *testing.T) {
 		{`exec:sh -c 'read -r l; echo "{\"bench\":1,\"type\":\"ready\"}"; echo "$l"; exit 3'`, []string{"api_key=" + key}, 0, "crashed", 1, results.Fail},
 	} {
 		t.Run(c.outcome, func(t *testing.T) {
-			o := runner.Options{Agent: c.agent, AgentArgs: c.args, Provider: "desk", OwnProvider: desks, MaxSteps: 2, Timeout: c.timeout}
+			o := harness.Options{Agent: c.agent, AgentArgs: c.args, Provider: "desk", MaxSteps: 2, Timeout: c.timeout}
 			if strings.HasPrefix(c.agent, agents) {
 				o.Python = python(t)
 			}
@@ -151,7 +152,7 @@ func TestTheManualsExamples(t *testing.T) {
 		assert.Contains(t, string(manual), string(text))
 	}
 	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
-	for _, o := range []runner.Options{{Agent: "exec:sh testdata/keys.sh 8"}, {Agent: "python:testdata/mug.py:Shopper", Python: python(t)}} {
+	for _, o := range []harness.Options{{Agent: "exec:sh testdata/keys.sh 8"}, {Agent: "python:testdata/mug.py:Shopper", Python: python(t)}} {
 		o.Provider = "browser"
 		row, _ := run(t, "web/buy-blue-mug", o)
 		assert.Equal(t, results.Pass, row.Status, row.Reason)

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/harness/doctor"
+	"bench/harness/setting"
 )
 
 func newCleanCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func newCleanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			removed, err := runner.Clean(cmd.Context(), o.Machine)
+			removed, err := doctor.Clean(cmd.Context(), o)
 			for _, thing := range removed {
 				fmt.Fprintln(cmd.OutOrStdout(), "Removed", thing)
 			}
@@ -30,6 +31,6 @@ func newCleanCommand() *cobra.Command {
 			return unfinished(err)
 		},
 	}
-	flags.addHost(cmd)
+	flags.add(cmd, setting.Host)
 	return cmd
 }

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"bench/agent"
-	"bench/agent/safety"
-	"bench/harness/runner"
+	"bench/harness"
+	"bench/harness/setting"
 	"bench/results"
 	"bench/results/table"
 )
 
 func newDoCommand() *cobra.Command {
 	var flags runFlags
-	var errand runner.Errand
+	var goal harness.AdHocGoal
 	var facts, secrets []string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -35,10 +35,11 @@ TYPESAFE_API_KEY is set, and else baseline.`,
 			if err != nil {
 				return err
 			}
-			if errand.Facts, errand.Secrets, err = readKnowledge(facts, secrets); err != nil {
+			if goal.Facts, goal.Secrets, err = readFactsAndSecrets(facts, secrets); err != nil {
 				return err
 			}
-			if errand.Goal = strings.TrimSpace(args[0]); errand.Goal == "" {
+			goal.Text = strings.TrimSpace(args[0])
+			if goal.Text == "" {
 				return fmt.Errorf("the goal is empty; see %s --help", cmd.CommandPath())
 			}
 			if o.Agent == "loop" && len(o.Classifiers) == 0 {
@@ -48,43 +49,43 @@ TYPESAFE_API_KEY is set, and else baseline.`,
 				}
 			}
 			user := &dialogue{terminal: newTerminal(cmd), w: cmd.ErrOrStderr(), who: cmp.Or(append(o.Classifiers, o.Agent)...)}
-			o.Watcher, o.AskUser, o.Approve = user, user.ask, user.approve
-			dir, row, err := runner.Do(cmd.Context(), errand, o)
+			o.OnEvent, o.AskUser, o.Approve = user.show, user.ask, user.approve
+			result, err := harness.Do(cmd.Context(), goal, o)
 			if err != nil {
 				return unfinished(err)
 			}
 			if asJSON {
-				return printJSONLines(cmd.OutOrStdout(), []results.Row{row})
+				return printJSONLines(cmd.OutOrStdout(), result.Rows)
 			}
-			printOutcome(cmd.OutOrStdout(), row, dir)
+			printOutcome(cmd.OutOrStdout(), result.Rows[0], result.Dir)
 			return nil
 		},
 	}
-	addOpenFlag(cmd, &errand)
+	addOpenFlag(cmd, &goal)
 	cmd.Flags().StringArrayVar(&facts, "fact", nil, "a value that the agent may type: `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&secrets, "secret", nil, "an environment variable that the agent types as ${`NAME`}, and never sees")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the episode's row")
-	flags.addAgent(cmd)
-	flags.addEpisode(cmd)
-	flags.addMachine(cmd)
+	flags.add(cmd, setting.Agent, setting.Spending, setting.Screen, setting.Episode, setting.Machine, setting.Host)
 	return cmd
 }
 
-func addOpenFlag(cmd *cobra.Command, errand *runner.Errand) {
-	cmd.Flags().StringVar(&errand.Open, "open", "", "first show this `URL`, or serve and show this HTML file or folder")
+func addOpenFlag(cmd *cobra.Command, goal *harness.AdHocGoal) {
+	cmd.Flags().StringVar(&goal.Open, "open", "", "first show this `URL`, or serve and show this HTML file or folder")
 }
 
-func readKnowledge(factFlags, secretFlags []string) (facts, secrets map[string]string, err error) {
+func readFactsAndSecrets(factFlags, secretFlags []string) (facts, secrets map[string]string, err error) {
 	facts, secrets = map[string]string{}, map[string]string{}
 	for _, flag := range factFlags {
 		name, value, ok := strings.Cut(flag, "=")
-		if facts[name] = value; !ok || name == "" {
+		facts[name] = value
+		if !ok || name == "" {
 			return nil, nil, fmt.Errorf("--fact %q: want NAME=VALUE", flag)
 		}
 	}
 	for _, flag := range secretFlags {
 		name, _, _ := strings.Cut(flag, "=")
-		if secrets[name] = os.Getenv(name); secrets[name] == "" || name != flag {
+		secrets[name] = os.Getenv(name)
+		if secrets[name] == "" || name != flag {
 			return nil, nil, fmt.Errorf("--secret %s: give only the name, and set that variable in the environment or in .env", name)
 		}
 	}
@@ -103,33 +104,32 @@ func printOutcome(w io.Writer, row results.Row, dir string) {
 	fmt.Fprintln(w, "Run folder:", dir)
 }
 
-// A dialogue is the runner.Watcher of an errand, and its way to the user.
+// A dialogue shows the user what the agent does, and passes on its questions.
 type dialogue struct {
 	*terminal
 	w   io.Writer
 	who string
 }
 
-func (d *dialogue) Planned(s runner.Schedule) {
-	who, _, _ := strings.Cut(d.who, "@")
-	fmt.Fprintf(d.w, "Provider %s, tier %s, decided by %s\n", s.Provider, s.Tier, table.Text(who))
-}
-
-func (d *dialogue) Doing(_ runner.Episode, what string) {
-	if strings.Contains(what, ": ") { // a decision, and not just a phase
-		fmt.Fprintln(d.w, table.Text(what))
-	}
-}
-
-func (d *dialogue) Ended(_ runner.Episode, row *results.Row) {
-	if row != nil {
-		for _, warning := range row.Warnings {
-			fmt.Fprintln(d.w, "warning:", table.Text(warning))
+func (d *dialogue) show(event harness.Event) {
+	switch e := event.(type) {
+	case harness.RunStarted:
+		who, _, _ := strings.Cut(d.who, "@")
+		fmt.Fprintf(d.w, "Provider %s, tier %s, decided by %s\n", e.Provider, e.Tier, table.Text(who))
+	case harness.StepDecided:
+		fmt.Fprintf(d.w, "step %d: %s\n", e.Step, table.Text(e.Summary))
+	case harness.DelayNoticed:
+		fmt.Fprintln(d.w, table.Text(e.Reason))
+	case harness.EpisodeEnded:
+		if e.Row != nil {
+			for _, warning := range e.Row.Warnings {
+				fmt.Fprintln(d.w, "warning:", table.Text(warning))
+			}
 		}
 	}
 }
 
-func (d *dialogue) approve(ctx context.Context, r safety.Request) (bool, error) {
+func (d *dialogue) approve(ctx context.Context, r harness.ApprovalRequest) (bool, error) {
 	answer, err := d.ask(ctx, fmt.Sprintf("Approve, this once: %s, on %q at %s? It needs approval because %s. [y/N]",
 		r.Action, r.Target, cmp.Or(r.URL, r.App), r.Reason))
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err

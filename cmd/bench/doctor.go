@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bench/harness/doctor"
 	"bench/harness/provider"
-	"bench/harness/runner"
+	"bench/harness/setting"
 	"bench/results/table"
 )
 
@@ -17,15 +18,15 @@ func newDoctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check what a provider needs, and say how to mend what is missing",
-		Long:  "Check what a provider needs, and say how to mend what is missing.\nThe exit status is 1 if it cannot work.",
+		Short: "Check what a provider needs, and say how to fix what is missing",
+		Long:  "Check what a provider needs, and say how to fix what is missing.\nThe exit status is 1 if it cannot work.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, err := flags.options(cmd)
 			if err != nil {
 				return err
 			}
-			all, healthy, err := runner.Doctor(cmd.Context(), o.Provider, o.Machine)
+			all, healthy, err := doctor.Examine(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
@@ -35,17 +36,17 @@ func newDoctorCommand() *cobra.Command {
 				}
 			}
 			if !healthy {
-				return checkFailed("no machine can start until the lines marked FAIL are mended")
+				return checkFailed("no machine can start until the lines marked FAIL are fixed")
 			}
 			return nil
 		},
 	}
-	flags.addMachine(cmd)
+	flags.add(cmd, setting.Machine, setting.Host)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON line a finding")
 	return cmd
 }
 
-func printDiagnosis(w io.Writer, d runner.Diagnosis, asJSON bool) error {
+func printDiagnosis(w io.Writer, d doctor.Diagnosis, asJSON bool) error {
 	if asJSON {
 		type line struct {
 			Provider string `json:"provider"`

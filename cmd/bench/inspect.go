@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,14 +11,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/agent"
+	"bench/agent/classify"
+	"bench/harness"
+	"bench/harness/setting"
 	"bench/results/inspect"
 	"bench/results/table"
 )
 
 func newInspectCommand() *cobra.Command {
 	var flags runFlags
-	var errand runner.Errand
+	var goal harness.AdHocGoal
 	var at inspect.Place
 	var out string
 	cmd := &cobra.Command{
@@ -39,10 +43,14 @@ folder, they are those of a recorded step; else of a live screen. No model is ca
 					return err
 				}
 				defer os.RemoveAll(o.Out)
-				errand.Goal = cmp.Or(at.Run, "(no goal)")
-				if at.Run, err = runner.Look(cmd.Context(), errand, o); err != nil {
+				// A dry step records the question that the loop asks.
+				goal.Text, o.Act, o.Classifier = cmp.Or(at.Run, "(no goal)"), false, "nobody"
+				o.NewClassifier = func() classify.Classifier { return abstainer{} }
+				result, err := harness.Do(cmd.Context(), goal, o)
+				if err != nil {
 					return unfinished(err)
 				}
+				at.Run = result.Dir
 			}
 			step, err := inspect.Write(at, out)
 			if err != nil {
@@ -65,8 +73,18 @@ folder, they are those of a recorded step; else of a live screen. No model is ca
 	f.StringVar(&at.Task, "task", "", "of a run: the task, or the start of its name")
 	f.IntVar(&at.Attempt, "attempt", 1, "of a run: the attempt")
 	f.IntVar(&at.Step, "step", 1, "of a run: the step")
-	addOpenFlag(cmd, &errand)
-	flags.addSight(cmd)
-	flags.addMachine(cmd)
+	addOpenFlag(cmd, &goal)
+	flags.add(cmd, setting.Screen, setting.Machine, setting.Host)
 	return cmd
+}
+
+// An abstainer answers with the last option, which for the kind of move is to make none.
+type abstainer struct{}
+
+func (abstainer) Ask(_ context.Context, r classify.Request) (classify.Reply, error) {
+	reply := classify.Reply{Answers: map[string]classify.Answer{}, Usage: agent.Usage{CostUSD: new(0.0)}}
+	for _, q := range r.Questions {
+		reply.Answers[q.ID] = classify.Pick(q.Options[len(q.Options)-1].Key)
+	}
+	return reply, nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/harness"
 	"bench/results/table"
 )
 
@@ -68,7 +68,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		Short: "Run computer-use agents on OSWorld tasks, score them, and compare the runs",
 		Example: `  bench run chrome/do-not-track
   bench run chrome/030eeff7 --agent noop`,
-		Version:           runner.Version(),
+		Version:           harness.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return loadDotEnv(".env") },
@@ -81,10 +81,17 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 	root.SetArgs(args)
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	out := &checkedWriter{to: stdout}
+	root.SetOut(out)
 	root.SetErr(stderr)
 
 	err := root.ExecuteContext(ctx)
+	if lost := out.err(); lost != nil {
+		if errors.Is(err, lost) {
+			err = nil
+		}
+		err = &exitError{exitUnfinished, errors.Join(err, fmt.Errorf("the output could not be written: %w", lost))}
+	}
 	if err == nil {
 		return 0
 	}
@@ -118,7 +125,7 @@ func checkFailed(format string, args ...any) error {
 
 // unfinished marks err, unless it is nil or bad usage, as having cut work short.
 func unfinished(err error) error {
-	if _, usage := errors.AsType[*runner.UsageError](err); err == nil || usage {
+	if _, usage := errors.AsType[*harness.UsageError](err); err == nil || usage {
 		return err
 	}
 	return &exitError{exitUnfinished, err}

@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/term"
 
-	"bench/harness/runner"
+	"bench/harness"
 	"bench/results"
 	"bench/results/table"
 )
 
-// A progress is the runner.Watcher of a command. It prints a line as each episode
+// A progress shows the events of a run. It prints a line as each episode
 // ends, and on a terminal keeps a line for each one under way below those.
 type progress struct {
 	w io.Writer
@@ -27,16 +27,37 @@ type progress struct {
 
 	mu          sync.Mutex
 	done, total int
-	active      []runner.Episode
-	doing       map[runner.Episode]string
+	active      []harness.EpisodeID
+	doing       map[harness.EpisodeID]string
 	drawn       int
 }
 
 func newProgress(w io.Writer) *progress {
-	return &progress{w: w, doing: map[runner.Episode]string{}}
+	return &progress{w: w, doing: map[harness.EpisodeID]string{}}
 }
 
-func (p *progress) Planned(s runner.Schedule) {
+func (p *progress) show(event harness.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	defer p.draw()
+	switch e := event.(type) {
+	case harness.RunStarted:
+		p.started(e)
+	case harness.PhaseStarted:
+		p.update(e.EpisodeID, e.Phase)
+	case harness.StepStarted:
+		p.update(e.EpisodeID, fmt.Sprintf("step %d", e.Step))
+	case harness.StepDecided:
+		p.update(e.EpisodeID, fmt.Sprintf("step %d: %s", e.Step, e.Summary))
+	case harness.DelayNoticed:
+		fmt.Fprintf(p.w, "%s: %s\n", episodeName(e.EpisodeID), table.Clip(table.Text(e.Reason), 300))
+	case harness.EpisodeEnded:
+		p.ended(e.EpisodeID, e.Row)
+	}
+}
+
+func (p *progress) started(s harness.RunStarted) {
 	p.total = s.Episodes
 	line := fmt.Sprintf("Running %s: provider %s, tier %s", count(s.Episodes, "episode"), s.Provider, s.Tier)
 	if s.Skips > 0 {
@@ -51,24 +72,16 @@ func (p *progress) Planned(s runner.Schedule) {
 	}
 }
 
-func (p *progress) Doing(e runner.Episode, what string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (p *progress) update(e harness.EpisodeID, what string) {
 	if !slices.Contains(p.active, e) {
 		p.active = append(p.active, e)
 	}
 	p.doing[e] = what
-	p.erase()
-	p.draw()
 }
 
-func (p *progress) Ended(e runner.Episode, row *results.Row) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.active = slices.DeleteFunc(p.active, func(other runner.Episode) bool { return other == e })
+func (p *progress) ended(e harness.EpisodeID, row *results.Row) {
+	p.active = slices.DeleteFunc(p.active, func(other harness.EpisodeID) bool { return other == e })
 	delete(p.doing, e)
-	p.erase()
-	defer p.draw()
 	if row == nil {
 		return
 	}
@@ -96,7 +109,7 @@ func (p *progress) Ended(e runner.Episode, row *results.Row) {
 
 func (p *progress) printRow(row results.Row) {
 	if p.rows != nil {
-		_ = json.NewEncoder(p.rows).Encode(row) // the row is safe in the run folder
+		_ = json.NewEncoder(p.rows).Encode(row) // execute reports a failure, and the row is in the run folder
 	}
 }
 
@@ -131,13 +144,13 @@ func (p *progress) draw() {
 	fmt.Fprint(p.w, lines+"\x1b[?7h")
 }
 
-func episodeName(e runner.Episode) string {
+func episodeName(e harness.EpisodeID) string {
 	name := e.Task
 	if e.Attempt > 1 {
 		name += fmt.Sprintf(" #%d", e.Attempt)
 	}
-	if e.Player != "" {
-		name += " by " + e.Player
+	if e.Variant != "" {
+		name += " by " + e.Variant
 	}
 	return name
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"bench/agent/classify/replay"
-	"bench/harness/runner"
+	"bench/harness/redecide"
+	"bench/harness/setting"
 	"bench/results/table"
 )
 
@@ -29,7 +30,7 @@ agrees. In a run of the reference solutions the recorded answers are known to wo
 			if err != nil {
 				return err
 			}
-			trials, err := runner.Redecide(cmd.Context(), args[0], o)
+			trials, err := redecide.Run(cmd.Context(), args[0], o)
 			if len(trials) == 0 {
 				return cmp.Or(unfinished(err), fmt.Errorf("%s holds no recorded decisions; give the folder of a run of the loop", args[0]))
 			}
@@ -44,7 +45,7 @@ agrees. In a run of the reference solutions the recorded answers are known to wo
 		},
 	}
 	cmd.Flags().StringArrayVar(&flags.Classifiers, "classifier", nil, "baseline, random, systemone[:MODEL][@URL] or openai:MODEL[@URL]")
-	flags.addSpending(cmd)
+	flags.add(cmd, setting.Spending)
 	cmd.Flags().IntVarP(&flags.Jobs, "jobs", "j", 1, "questions at one time")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as one JSON line")
 	return cmd

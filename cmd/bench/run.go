@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/harness"
+	"bench/harness/setting"
 	"bench/results"
 )
 
@@ -37,36 +38,38 @@ has closed; 2 bad usage, or nothing to run; 3 unfinished; 130 interrupted.`,
 			if asJSON {
 				progress.rows, out = out, cmd.ErrOrStderr()
 			}
-			o.Watcher = progress
-			report, err := runner.Run(cmd.Context(), o)
+			o.OnEvent = progress.show
+			result, err := harness.Run(cmd.Context(), o)
 			progress.close()
-			if report == nil {
+			if result.Dir == "" {
 				return unfinished(err)
 			}
-			if printErr := printReport(out, report); err != nil || printErr != nil {
+			if printErr := printResult(out, result); err != nil || printErr != nil {
 				return unfinished(errors.Join(err, printErr))
 			}
-			return verdictOf(report)
+			return verdictOf(result)
 		},
 	}
-	flags.addAgent(cmd)
-	flags.addSchedule(cmd)
-	flags.addEpisode(cmd)
+	flags.add(cmd, setting.Agent, setting.Spending, setting.Schedule, setting.Screen, setting.Episode)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the rows as JSON Lines, and nothing else, on standard output")
 	flags.addLibrary(cmd)
-	flags.addMachine(cmd)
+	flags.add(cmd, setting.Machine, setting.Host)
 	return cmd
 }
 
-func printReport(w io.Writer, report *runner.Report) error {
-	for _, run := range report.Runs {
+func printResult(w io.Writer, result harness.Result) error {
+	runs := result.Variants
+	if runs == nil {
+		runs = []harness.Result{result}
+	}
+	for _, run := range runs {
 		if err := printSummary(w, run); err != nil {
 			return err
 		}
 	}
 	// Each later classifier is compared with the first.
-	for i, run := range report.Runs {
-		if base := report.Runs[0]; i > 0 && len(base.Rows) > 0 && len(run.Rows) > 0 {
+	for i, run := range runs {
+		if base := runs[0]; i > 0 && len(base.Rows) > 0 && len(run.Rows) > 0 {
 			fmt.Fprintln(w)
 			if err := printComparison(w, base.Dir, run.Dir); err != nil {
 				return err
@@ -77,22 +80,20 @@ func printReport(w io.Writer, report *runner.Report) error {
 }
 
 // verdictOf is the error, and so the exit status, of a run that came to its end.
-func verdictOf(report *runner.Report) error {
+func verdictOf(result harness.Result) error {
 	errored := 0
-	for _, run := range report.Runs {
-		for _, row := range run.Rows {
-			if row.Status == results.Error {
-				errored++
-			}
+	for _, row := range result.Rows {
+		if row.Status == results.Error {
+			errored++
 		}
 	}
 	switch {
 	case errored > 0:
-		return unfinished(fmt.Errorf("%s ended in error; the same command with --out %s tries those again", count(errored, "episode"), report.Dir))
-	case report.OnlySkips:
+		return unfinished(fmt.Errorf("%s ended in error; the same command with --out %s tries those again", count(errored, "episode"), result.Dir))
+	case result.OnlySkips:
 		return errors.New("nothing to run: every task was skipped, for the reasons above")
-	case len(report.Failed) > 0:
-		return checkFailed("%s", strings.Join(report.Failed, "\n"))
+	case len(result.Failed) > 0:
+		return checkFailed("%s", strings.Join(result.Failed, "\n"))
 	}
 	return nil
 }

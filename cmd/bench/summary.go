@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"bench/harness/runner"
+	"bench/harness"
 	"bench/results"
 	"bench/results/table"
 )
 
 // printSummary prints a run's closing table: a line a task, and the totals.
-func printSummary(w io.Writer, run runner.Result) error {
+func printSummary(w io.Writer, run harness.Result) error {
 	var names []string
 	byTask := map[string][]results.Row{}
 	for _, row := range run.Rows {

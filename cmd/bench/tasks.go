@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/harness/needs"
 	"bench/results/table"
 	"bench/tasks"
 	"bench/tasks/cache"
@@ -33,7 +33,7 @@ func newTasksListCommand() *cobra.Command {
 		Short: "List tasks, and what each needs",
 		Long:  "List tasks, and what each needs.\n\n" + selectorHelp,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, listings, err := flags.survey(cmd, args)
+			_, listings, err := flags.listTasks(cmd, args)
 			if err != nil {
 				return err
 			}
@@ -68,14 +68,14 @@ func newTasksShowCommand() *cobra.Command {
 		Short: "Show a task: its instruction, setup, checks and solution",
 		Args:  wantArgs(1, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			list, listings, err := flags.survey(cmd, args)
+			list, listings, err := flags.listTasks(cmd, args)
 			if err != nil {
 				return err
 			}
 			for i, t := range list {
 				if !asJSON {
 					printTask(cmd.OutOrStdout(), t, listings[i])
-				} else if err := printJSONLines(cmd.OutOrStdout(), []json.RawMessage{runner.Redact(t, t.Raw)}); err != nil {
+				} else if err := printJSONLines(cmd.OutOrStdout(), []json.RawMessage{needs.Redact(t, t.Raw)}); err != nil {
 					return err
 				}
 			}
@@ -87,7 +87,7 @@ func newTasksShowCommand() *cobra.Command {
 	return cmd
 }
 
-func printTask(w io.Writer, t *tasks.Task, l runner.Listing) {
+func printTask(w io.Writer, t *tasks.Task, l needs.Listing) {
 	say := func(heading string, lines ...string) {
 		for _, line := range lines {
 			if line != "" {
@@ -96,7 +96,7 @@ func printTask(w io.Writer, t *tasks.Task, l runner.Listing) {
 			}
 		}
 	}
-	shown := func(v any) string { return string(runner.Redact(t, []byte(compact(v)))) }
+	shown := func(v any) string { return string(needs.Redact(t, []byte(compact(v)))) }
 	say("task", t.Name)
 	say("file", t.Path)
 	say("instruction", strings.Split(l.Instruction, "\n")...)
@@ -150,9 +150,7 @@ func newTasksPullCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			n, err := runner.Pull(cmd.Context(), list, cache.New("", cmd.ErrOrStderr()))
-			fmt.Fprintf(cmd.OutOrStdout(), "%s in %s\n", count(n, "file"), cache.DefaultDir())
-			return unfinished(err)
+			return pullFiles(cmd, list)
 		},
 	}
 	flags.addLibrary(cmd)
@@ -160,11 +158,32 @@ func newTasksPullCommand() *cobra.Command {
 	return cmd
 }
 
-func (l *libraryFlags) survey(cmd *cobra.Command, selectors []string) ([]*tasks.Task, []runner.Listing, error) {
+// pullFiles fills the cache with the files that the tasks download.
+func pullFiles(cmd *cobra.Command, list []*tasks.Task) error {
+	each, err := needs.OfAll(list)
+	if err != nil {
+		return err
+	}
+	var all needs.Needs
+	for _, n := range each {
+		all.Add(n.Needs)
+	}
+	downloads, fetched := cache.New("", cmd.ErrOrStderr()), 0
+	for _, url := range all.URLs() {
+		if _, err = downloads.Fetch(cmd.Context(), url); err != nil {
+			break
+		}
+		fetched++
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "%s in %s\n", count(fetched, "file"), cache.DefaultDir())
+	return unfinished(err)
+}
+
+func (l *libraryFlags) listTasks(cmd *cobra.Command, selectors []string) ([]*tasks.Task, []needs.Listing, error) {
 	list, err := l.library(cmd).Select(cmd.Context(), selectors...)
 	if err != nil {
 		return nil, nil, err
 	}
-	listings, err := runner.Survey(list)
+	listings, err := needs.List(list)
 	return list, listings, err
 }

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/harness/runner"
+	"bench/harness"
+	"bench/harness/setting"
 	"bench/results/table"
 )
 
@@ -18,7 +19,7 @@ func newTasksCheckCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "check [TASK...]",
-		Short: "Prove that tasks score rightly",
+		Short: "Check that tasks score correctly",
 		Long: `Play each task by its solution, which must score 1, and by noop and its near miss, which
 must score less. With --repeat, a task whose attempts differ is reported as flaky.
 
@@ -29,8 +30,8 @@ must score less. With --repeat, a task whose attempts differ is reported as flak
 				return err
 			}
 			progress := newProgress(cmd.ErrOrStderr())
-			progress.terse, o.Watcher = true, progress
-			found, dir, err := runner.Check(cmd.Context(), o)
+			progress.terse, o.OnEvent = true, progress.show
+			found, dir, err := harness.Check(cmd.Context(), o)
 			progress.close()
 			if dir == "" {
 				return unfinished(err)
@@ -38,53 +39,52 @@ must score less. With --repeat, a task whose attempts differ is reported as flak
 			if asJSON {
 				err = errors.Join(err, printJSONLines(cmd.OutOrStdout(), found))
 			} else {
-				err = errors.Join(err, printSoundness(cmd.OutOrStdout(), found, dir))
+				err = errors.Join(err, printChecks(cmd.OutOrStdout(), found, dir))
 			}
 			if err != nil {
 				return unfinished(err)
 			}
-			return soundnessVerdict(found)
+			return verdictOfChecks(found)
 		},
 	}
-	flags.addSchedule(cmd)
-	flags.addEpisode(cmd)
+	flags.add(cmd, setting.Schedule, setting.Screen, setting.Episode)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON line a task")
 	flags.addLibrary(cmd)
-	flags.addMachine(cmd)
+	flags.add(cmd, setting.Machine, setting.Host)
 	return cmd
 }
 
-func printSoundness(w io.Writer, found []runner.Soundness, dir string) error {
+func printChecks(w io.Writer, found []harness.TaskCheck, dir string) error {
 	scores := func(all []float64) string {
 		return strings.Join(each(slices.Compact(slices.Sorted(slices.Values(all))), func(s float64) string { return fmt.Sprintf("%.2g", s) }), ", ")
 	}
 	t := table.Table{Header: []string{"task", "verdict", "solution", "noop", "near miss", "reason"}}
-	sound := 0
+	passed := 0
 	for _, s := range found {
-		t.Add(s.Task, s.Verdict, scores(s.Solution), scores(s.Noop), scores(s.NearMiss), table.Clip(s.Reason, 80))
-		if s.Verdict == runner.Sound {
-			sound++
+		t.Add(s.Task, string(s.Verdict), scores(s.Solution), scores(s.Noop), scores(s.NearMiss), table.Clip(s.Reason, 80))
+		if s.Verdict == harness.VerdictOK {
+			passed++
 		}
 	}
 	if err := t.Write(w, table.Terminal); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "%d of %s ok.\nRun folders: %s\n", sound, count(len(found), "task"), dir)
+	_, err := fmt.Fprintf(w, "%d of %s ok.\nRun folders: %s\n", passed, count(len(found), "task"), dir)
 	return err
 }
 
-func soundnessVerdict(found []runner.Soundness) error {
-	byVerdict := map[string][]string{}
+func verdictOfChecks(found []harness.TaskCheck) error {
+	byVerdict := map[harness.Verdict][]string{}
 	for _, s := range found {
 		byVerdict[s.Verdict] = append(byVerdict[s.Verdict], fmt.Sprintf("%s (%s): %s", s.Task, s.Verdict, s.Reason))
 	}
-	faults := slices.Concat(byVerdict[runner.Unsound], byVerdict[runner.Flaky])
+	faults := slices.Concat(byVerdict[harness.VerdictFailed], byVerdict[harness.VerdictFlaky])
 	switch {
 	case len(faults) > 0:
 		return checkFailed("%s", strings.Join(faults, "\n"))
-	case len(byVerdict[runner.Errored]) > 0:
-		return unfinished(errors.New(strings.Join(byVerdict[runner.Errored], "\n")))
-	case len(found) > 0 && len(byVerdict[runner.Sound]) == 0:
+	case len(byVerdict[harness.VerdictError]) > 0:
+		return unfinished(errors.New(strings.Join(byVerdict[harness.VerdictError], "\n")))
+	case len(found) > 0 && len(byVerdict[harness.VerdictOK]) == 0:
 		return errors.New("nothing to check: every task was skipped, for the reasons above")
 	}
 	return nil

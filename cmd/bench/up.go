@@ -2,14 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"bench/harness/hold"
-	"bench/harness/runner"
+	"bench/harness/setting"
+	"bench/results"
 	"bench/results/table"
+	"bench/tasks"
 )
 
 func newUpCommand() *cobra.Command {
@@ -31,45 +34,48 @@ screen are on loopback, with no password: any user of this host can drive it.`,
 			}
 			ctx, stop := context.WithCancel(cmd.Context())
 			defer stop()
-			return unfinished(runner.Hold(ctx, o, func(h *runner.Held) error {
-				at, err := hold.Expose(ctx, h, port)
-				if err != nil {
-					return err
-				}
-				printHeld(cmd.OutOrStdout(), h, at)
-				return attend(ctx, cmd.OutOrStdout(), h, newTerminal(cmd).lines())
-			}))
+			m, err := hold.Start(ctx, o)
+			if err != nil {
+				return unfinished(err)
+			}
+			at, err := m.Expose(ctx, port)
+			if err == nil {
+				printMachine(cmd.OutOrStdout(), m.Row(), m.Task, at)
+				err = scoreOnRequest(ctx, cmd.OutOrStdout(), m, newTerminal(cmd).lines())
+			}
+			stop()
+			return unfinished(errors.Join(err, m.Close()))
 		},
 	}
 	cmd.Flags().IntVar(&port, "port", 0, "the guest server's port on loopback (default: any that is free)")
 	flags.addLibrary(cmd)
-	flags.addMachine(cmd)
+	flags.add(cmd, setting.Machine, setting.Host)
 	return cmd
 }
 
-func printHeld(w io.Writer, h *runner.Held, at hold.Addresses) {
+func printMachine(w io.Writer, row results.Row, t *tasks.Task, at hold.Addresses) {
 	say := func(heading, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "%-9s %s\n", heading, table.Text(text))
 		}
 	}
-	say("machine", h.Provider+", tier "+h.Tier)
+	say("machine", row.Provider+", tier "+row.Tier)
 	say("server", "http://"+at.Server)
 	say("devtools", "http://"+at.DevTools)
 	say("watch", at.Watch)
-	for _, warning := range h.Warnings {
+	for _, warning := range row.Warnings {
 		say("warning", warning)
 	}
-	if h.Task != nil {
-		say("task", h.Task.Instruction)
+	if t != nil {
+		say("task", t.Instruction)
 		say("score", `press Enter, type "fail" to give up, or POST `+hold.ScoreRoute)
 	}
 	say("stop", `type "quit", or press Ctrl-C`)
 }
 
-// attend scores on request until told to stop. The end of the input does not
-// stop it, so that it can run in the background.
-func attend(ctx context.Context, w io.Writer, h *runner.Held, lines <-chan string) error {
+// scoreOnRequest scores for each line until told to stop. The end of the input does
+// not stop it, so that it can run in the background.
+func scoreOnRequest(ctx context.Context, w io.Writer, m *hold.Machine, lines <-chan string) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -79,10 +85,10 @@ func attend(ctx context.Context, w io.Writer, h *runner.Held, lines <-chan strin
 				lines = nil
 			} else if line == "quit" {
 				return nil
-			} else if result, err := h.Score(ctx, line == "fail"); err != nil {
+			} else if row, err := m.Score(ctx, line == "fail"); err != nil {
 				fmt.Fprintln(w, "No score:", table.Text(err.Error()))
 			} else {
-				fmt.Fprintf(w, "Score %g: %s\n", result.Score, table.Text(result.Reason))
+				fmt.Fprintf(w, "Score %g: %s\n", *row.Score, table.Text(row.Reason))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -9,22 +10,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"bench/harness"
 	"bench/harness/provider"
+	"bench/harness/provider/browser"
+	"bench/harness/provider/catalog"
 	"bench/harness/provider/container"
 	"bench/harness/provider/internal/providertest"
 	"bench/harness/provider/sandbox/sandboxtest"
-	"bench/harness/runner"
+	"bench/harness/setting"
 	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
 )
 
-// wantScores wants the tasks to score 0 when nothing is done, and then 1 when solved.
+// wantScores wants the tasks to score 0 when nothing is done, and then 1 when solved,
+// with the same provenance. The solutions run on wrapped machines.
 func wantScores(t *testing.T, name string, c provider.Config, list []*tasks.Task) {
 	c.Accel, c.Progress = "tcg", t.Output()
+	contexts := []context.Context{t.Context(), catalog.WithSubstitute(t.Context(), name, providertest.Wrap(catalog.Place{}.Kind(name)))}
+	provenance := map[string]results.Provenance{}
 	for score, agent := range []string{"noop", "loop"} {
 		out := filepath.Join(t.TempDir(), "run")
-		_, err := runner.Run(t.Context(), runner.Options{Tasks: list, Provider: name, Machine: c, Agent: agent, Out: out})
+		o := setting.Fill[harness.Options](&c)
+		o.Tasks, o.Provider, o.Agent, o.Out = list, name, agent, out
+		_, err := harness.Run(contexts[score], o)
 		require.NoError(t, err)
 		run, err := results.Open(out)
 		require.NoError(t, err)
@@ -33,6 +42,10 @@ func wantScores(t *testing.T, name string, c provider.Config, list []*tasks.Task
 			t.Logf("%s by %s: %s in %.1f s %v", row.Task, agent, row.Status, row.Seconds, row.Warnings)
 			assert.Equal(t, name, row.Provider)
 			assert.Equal(t, new(float64(score)), row.Score, "%s by %s: %s", row.Task, agent, cmp.Or(row.Reason, "no reason"))
+			if score == 0 {
+				provenance[row.Task] = row.Provenance
+			}
+			assert.Equal(t, provenance[row.Task], row.Provenance)
 		}
 	}
 }
@@ -42,6 +55,20 @@ func withASite(t *testing.T) []*tasks.Task {
 	web, err := new(tasks.Library).Select(t.Context(), "web/buy-blue-mug")
 	require.NoError(t, err)
 	return append(providertest.DoNotTrack(t), web...)
+}
+
+func TestScoresOnSandbox(t *testing.T) {
+	require.NoError(t, sandboxtest.Start(t).Close()) // skips where there can be none
+	wantScores(t, "sandbox", provider.Config{}, providertest.DoNotTrack(t)[:1])
+}
+
+func TestScoresOnBrowser(t *testing.T) {
+	if _, err := browser.Kind.Offer(t.Context(), provider.Config{}); err != nil {
+		t.Skip(err)
+	}
+	web, err := new(tasks.Library).Select(t.Context(), "web/buy-blue-mug")
+	require.NoError(t, err)
+	wantScores(t, "browser", provider.Config{}, web)
 }
 
 func TestScoresOnContainer(t *testing.T) {

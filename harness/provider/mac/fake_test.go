@@ -2,7 +2,6 @@ package mac_test
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -15,9 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"bench/harness"
 	"bench/harness/provider"
+	"bench/harness/provider/catalog"
 	"bench/harness/provider/mac"
-	"bench/harness/runner"
 	"bench/macos/macostest"
 	"bench/osworld/machine"
 	"bench/tasks"
@@ -62,12 +62,16 @@ func (d *desk) windows() (all []string) {
 	return all
 }
 
-func (d *desk) options(selectors ...string) runner.Options {
+// context makes the desk the Mac of the macos provider.
+func (d *desk) context() context.Context {
+	return catalog.WithSubstitute(d.t.Context(), "macos", d.kind)
+}
+
+func (d *desk) options(selectors ...string) harness.Options {
 	list, err := (&tasks.Library{}).Select(d.t.Context(), selectors...)
 	require.NoError(d.t, err)
-	return runner.Options{
-		Tasks: list, Provider: "macos", OwnProvider: &d.kind, Out: filepath.Join(d.out, "run"),
-		Machine: provider.Config{Act: true, Progress: io.Discard},
+	return harness.Options{
+		Tasks: list, Provider: "macos", Act: true, Out: filepath.Join(d.out, "run"),
 	}
 }
 

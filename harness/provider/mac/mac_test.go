@@ -16,10 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent/devtools"
+	"bench/harness"
+	"bench/harness/doctor"
 	"bench/harness/provider"
 	"bench/harness/provider/browser"
+	"bench/harness/provider/internal/providertest"
 	"bench/harness/provider/mac"
-	"bench/harness/runner"
 	"bench/macos/macostest"
 	"bench/osworld/machine"
 	"bench/results"
@@ -30,20 +32,20 @@ func atDesk(t *testing.T, test func(*testing.T, *desk)) {
 	synctest.Test(t, func(t *testing.T) { test(t, newDesk(t)) })
 }
 
-// requireSound has the real loop play each task's solution and near miss, and noop.
-func requireSound(t *testing.T, o runner.Options) {
-	found, _, err := runner.Check(t.Context(), o)
+// requireCorrectScores has the real loop play each task's solution and near miss, and noop.
+func requireCorrectScores(t *testing.T, d *desk, o harness.Options) {
+	found, _, err := harness.Check(d.context(), o)
 	require.NoError(t, err)
 	require.Len(t, found, len(o.Tasks))
 	for _, got := range found {
-		assert.Equal(t, runner.Soundness{Task: got.Task, Verdict: runner.Sound, Solution: []float64{1}, Noop: []float64{0}, NearMiss: []float64{0}}, got)
+		assert.Equal(t, harness.TaskCheck{Task: got.Task, Verdict: harness.VerdictOK, Solution: []float64{1}, Noop: []float64{0}, NearMiss: []float64{0}}, got)
 	}
 }
 
 func TestTheTasksAreSoundOnModelsOfTheirApplications(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
 		d.useChrome(bookingPage)
-		requireSound(t, d.options("macos/calculator-multiply", "macos/textedit-add-line", "macos/finder-duplicate", "macos/site-reserve-table"))
+		requireCorrectScores(t, d, d.options("macos/calculator-multiply", "macos/textedit-add-line", "macos/finder-duplicate", "macos/site-reserve-table"))
 	})
 }
 
@@ -55,10 +57,11 @@ func needChrome(t *testing.T) {
 
 func TestTheSiteTaskIsSoundOnItsRealPage(t *testing.T) {
 	needChrome(t)
-	o := newDesk(t).options("macos/site-reserve-table")
-	o.Provider, o.OwnProvider, o.OCR = "browser", nil, "off"
+	d := newDesk(t)
+	o := d.options("macos/site-reserve-table")
+	o.Provider, o.OCR = "browser", "off"
 	o.Tasks[0].Bench.Needs, o.Tasks[0].Bench.Policy = nil, nil
-	requireSound(t, o)
+	requireCorrectScores(t, d, o)
 }
 
 // A realChrome is a headless browser behind an application of the desk.
@@ -96,15 +99,15 @@ func TestTheTabTaskIsSoundOnRealTabs(t *testing.T) {
 		}
 		return realChrome{window, d, app}, nil
 	}
-	requireSound(t, d.options("macos/chrome-new-tab"))
+	requireCorrectScores(t, d, d.options("macos/chrome-new-tab"))
 }
 
 func TestWithoutActARunIsBadUsageAndADryStepOnlyLooks(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
 		o := d.options("macos/calculator-multiply")
-		o.Machine.Act = false
-		_, err := runner.Run(t.Context(), o)
-		assert.ErrorAs(t, err, new(*runner.UsageError))
+		o.Act = false
+		_, err := harness.Run(d.context(), o)
+		assert.ErrorAs(t, err, new(*harness.UsageError))
 		assert.ErrorContains(t, err, "--act")
 		assert.NoDirExists(t, o.Out)
 
@@ -112,9 +115,10 @@ func TestWithoutActARunIsBadUsageAndADryStepOnlyLooks(t *testing.T) {
 		t.Setenv("PATH", "") // no tesseract: the words can only be Vision's
 		d.Texts = []macostest.Text{{Words: "Painted words", Confidence: 1}}
 		d.Texts[0].Box.X, d.Texts[0].Box.Y, d.Texts[0].Box.Width, d.Texts[0].Box.Height = 0.4, 0.4, 0.2, 0.05
-		dir, err := runner.Look(t.Context(), runner.Errand{Goal: "Say what is here."}, o)
+		o.Classifier = "baseline"
+		result, err := harness.Do(d.context(), harness.AdHocGoal{Text: "Say what is here."}, o)
 		require.NoError(t, err)
-		steps, err := os.ReadFile(filepath.Join(dir, "errand", "attempt-1", "steps.jsonl"))
+		steps, err := os.ReadFile(filepath.Join(result.Dir, "errand", "attempt-1", "steps.jsonl"))
 		require.NoError(t, err)
 		assert.Contains(t, string(steps), "Painted words")
 		assert.Empty(t, d.Inputs)
@@ -123,7 +127,7 @@ func TestWithoutActARunIsBadUsageAndADryStepOnlyLooks(t *testing.T) {
 
 func TestOtherTasksAreSkipped(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
-		report, err := runner.Run(t.Context(), d.options("chrome/do-not-track", "web/buy-blue-mug"))
+		report, err := harness.Run(d.context(), d.options("chrome/do-not-track", "web/buy-blue-mug"))
 		require.NoError(t, err)
 		assert.True(t, report.OnlySkips)
 		assert.Empty(t, d.Inputs)
@@ -133,7 +137,7 @@ func TestOtherTasksAreSkipped(t *testing.T) {
 func TestADeadPermissionStopsTheRunBeforeTheFirstTask(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
 		d.DeadCapture = true
-		_, err := runner.Run(t.Context(), d.options("macos/calculator-multiply"))
+		_, err := harness.Run(d.context(), d.options("macos/calculator-multiply"))
 		assert.ErrorContains(t, err, "Screen Recording, turn on Terminal")
 		assert.Equal(t, []string{"event", "event"}, d.Inputs, "only the probe's own moves")
 	})
@@ -146,10 +150,10 @@ func TestTheCornerStopsTheWholeRun(t *testing.T) {
 				d.Pointer = image.Point{}
 			}
 		}
-		report, err := runner.Run(t.Context(), d.options("macos/calculator-multiply", "macos/textedit-add-line"))
+		report, err := harness.Run(d.context(), d.options("macos/calculator-multiply", "macos/textedit-add-line"))
 		assert.ErrorContains(t, err, "you stopped the run: the pointer is in the top left corner")
-		require.Len(t, report.Runs[0].Rows, 1)
-		assert.Equal(t, results.Error, report.Runs[0].Rows[0].Status)
+		require.Len(t, report.Rows, 1)
+		assert.Equal(t, results.Error, report.Rows[0].Status)
 		assert.Equal(t, "7", d.Events[len(d.Events)-1].Text)
 	})
 }
@@ -214,7 +218,7 @@ func TestDoctor(t *testing.T) {
 	atDesk(t, func(t *testing.T, d *desk) {
 		d.useChrome(conformancePage)
 		found := d.kind.Doctor(t.Context(), provider.Config{Progress: io.Discard})
-		assert.True(t, runner.Diagnosis{Findings: found}.Healthy())
+		assert.True(t, doctor.Diagnosis{Findings: found}.Healthy())
 		assert.Equal(t, "add --act", found[len(found)-1].Fix)
 		assert.Empty(t, d.Inputs)
 
@@ -227,7 +231,7 @@ func TestDoctor(t *testing.T) {
 
 		d.NoAccessibility = true
 		found = d.kind.Doctor(t.Context(), acting)
-		assert.False(t, runner.Diagnosis{Findings: found}.Healthy())
+		assert.False(t, doctor.Diagnosis{Findings: found}.Healthy())
 		assert.Contains(t, found[1].Fix, "Accessibility, turn on Terminal")
 	})
 }
@@ -238,4 +242,18 @@ func TestOffAMac(t *testing.T) {
 	}
 	_, err := mac.Kind.Offer(t.Context(), acting)
 	assert.ErrorContains(t, err, "this is not a Mac")
+}
+
+func TestAWrappedMachineGivesTheSameRow(t *testing.T) {
+	atDesk(t, func(t *testing.T, d *desk) {
+		o := d.options("macos/textedit-add-line")
+		plain, err := harness.Run(d.context(), o)
+		require.NoError(t, err)
+		d.kind, o.Out = providertest.Wrap(d.kind), o.Out+"-wrapped"
+		wrapped, err := harness.Run(d.context(), o)
+		require.NoError(t, err)
+		assert.Equal(t, new(1.0), wrapped.Rows[0].Score)
+		assert.Equal(t, plain.Rows[0].Score, wrapped.Rows[0].Score)
+		assert.Equal(t, plain.Rows[0].Provenance, wrapped.Rows[0].Provenance)
+	})
 }

@@ -14,12 +14,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"bench/harness"
+	"bench/harness/doctor"
 	"bench/harness/provider"
 	"bench/harness/provider/internal/host"
 	"bench/harness/provider/internal/providertest"
 	"bench/harness/provider/remote"
 	"bench/harness/provider/sandbox/sandboxtest"
-	"bench/harness/runner"
+	"bench/harness/setting"
 	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
@@ -31,15 +33,22 @@ func selected(t *testing.T, names ...string) []*tasks.Task {
 	return list
 }
 
-func play(t *testing.T, o runner.Options) []results.Row {
+func play(t *testing.T, o harness.Options) []results.Row {
 	o.Out, o.Tier = filepath.Join(t.TempDir(), "run"), "local"
-	report, err := runner.Run(t.Context(), o)
+	report, err := harness.Run(t.Context(), o)
 	require.NoError(t, err)
-	require.Len(t, report.Runs[0].Rows, len(o.Tasks)*max(o.Repeat, 1))
-	return report.Runs[0].Rows
+	require.Len(t, report.Rows, len(o.Tasks)*max(o.Repeat, 1))
+	return report.Rows
 }
 
-func wantScore(t *testing.T, score float64, o runner.Options) {
+// options are a run of the tasks on the server, by that agent.
+func (s *server) options(t *testing.T, agent string, list []*tasks.Task) harness.Options {
+	o := setting.Fill[harness.Options](new(s.config(t)))
+	o.Agent, o.Tasks = agent, list
+	return o
+}
+
+func wantScore(t *testing.T, score float64, o harness.Options) {
 	for _, row := range play(t, o) {
 		t.Logf("%s by %s: %s in %.1f s", row.Task, row.Agent, row.Status, row.Seconds)
 		assert.Equal(t, "sandbox", row.Provider)
@@ -56,7 +65,7 @@ func connect(t *testing.T, c provider.Config) *remote.Host {
 
 func TestScores(t *testing.T) {
 	s := newServer(t, sharedCache)
-	o := runner.Options{Tasks: providertest.DoNotTrack(t), Machine: s.config(t), Agent: "noop"}
+	o := s.options(t, "noop", providertest.DoNotTrack(t))
 	wantScore(t, 0, o)
 	// The shop's task is scored by the requests that reach its site, which is served here.
 	o.Tasks, o.Agent = append(o.Tasks, selected(t, "web/buy-blue-mug")...), "loop"
@@ -67,13 +76,13 @@ func TestScores(t *testing.T) {
 
 func TestScoresFromAMac(t *testing.T) {
 	s := newServer(t, t.TempDir())
-	o := runner.Options{Tasks: providertest.DoNotTrack(t), Machine: s.config(t), Agent: "noop"}
+	o := s.options(t, "noop", providertest.DoNotTrack(t))
 	const mark = "cross-built"
 	cache := providertest.PretendMac(t, mark)
-	_, err := runner.Run(t.Context(), o)
+	_, err := harness.Run(t.Context(), o)
 	require.ErrorContains(t, err, "--guest-binary", "with no guest in the cache")
 
-	o.Machine.CacheDir = cache
+	o.CacheDir = cache
 	wantScore(t, 0, o)
 	o.Agent = "loop"
 	wantScore(t, 1, o)
@@ -90,11 +99,8 @@ type cutter struct {
 	once sync.Once
 }
 
-func (*cutter) Planned(runner.Schedule)            {}
-func (*cutter) Ended(runner.Episode, *results.Row) {}
-
-func (c *cutter) Doing(_ runner.Episode, what string) {
-	if what != "agent" {
+func (c *cutter) onEvent(event harness.Event) {
+	if started, _ := event.(harness.PhaseStarted); started.Phase != "agent" {
 		return
 	}
 	c.once.Do(func() {
@@ -111,7 +117,9 @@ func (c *cutter) Doing(_ runner.Episode, what string) {
 
 func TestCutCostsOnlyTheEpisodeInFlight(t *testing.T) {
 	s := newServer(t, sharedCache)
-	rows := play(t, runner.Options{Tasks: selected(t, "chrome/do-not-track"), Repeat: 2, Machine: s.config(t), Watcher: &cutter{server: s}})
+	o := s.options(t, "loop", selected(t, "chrome/do-not-track"))
+	o.Repeat, o.OnEvent = 2, (&cutter{server: s}).onEvent
+	rows := play(t, o)
 	assert.Equal(t, results.Error, rows[0].Status)
 	assert.Contains(t, rows[0].Reason, "the SSH connection was lost")
 	assert.Equal(t, results.Pass, rows[1].Status, rows[1].Reason)
@@ -208,8 +216,8 @@ func TestAttach(t *testing.T) {
 
 func TestDoctorCleanAndUp(t *testing.T) {
 	s := newServer(t, sharedCache)
-	c := s.config(t)
-	all, healthy, err := runner.Doctor(t.Context(), "auto", c)
+	o := s.options(t, "", nil)
+	all, healthy, err := doctor.Examine(t.Context(), o)
 	require.NoError(t, err)
 	assert.True(t, healthy)
 	assert.Equal(t, "sandbox", all[0].Provider)
@@ -218,20 +226,25 @@ func TestDoctorCleanAndUp(t *testing.T) {
 
 	place, _, _ := strings.Cut(host.Owner(), "-")
 	left := filepath.Dir(write(t, filepath.Join(s.cache, "snapshots", place+"-99999999.1", "memory"), ""))
-	removed, err := runner.Clean(t.Context(), c)
+	removed, err := doctor.Clean(t.Context(), o)
 	require.NoError(t, err)
 	assert.Equal(t, []string{left}, removed)
 
-	require.NoError(t, runner.Hold(t.Context(), runner.Options{Machine: c, Tier: "local"}, func(h *runner.Held) error {
-		conn, err := h.Dial(t.Context(), h.WatchPort)
-		require.NoError(t, err)
-		defer conn.Close()
-		require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-		var greeting string
-		_, err = fmt.Fscan(conn, &greeting)
-		assert.Equal(t, "RFB", greeting)
-		return err
-	}))
+	o.Watch = true
+	env, err := harness.NewEnv(t.Context(), o)
+	require.NoError(t, err)
+	defer env.Close()
+	_, err = env.Reset(t.Context(), nil)
+	require.NoError(t, err)
+	conn, err := env.Dial(t.Context(), env.ScreenPort())
+	require.NoError(t, err)
+	defer conn.Close()
+	require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	var greeting string
+	_, err = fmt.Fscan(conn, &greeting)
+	require.NoError(t, err)
+	assert.Equal(t, "RFB", greeting)
+	require.NoError(t, env.Close())
 	assert.Empty(t, s.processes(t))
 }
 
@@ -240,19 +253,20 @@ func TestBadHostIsAUsageError(t *testing.T) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	l.Close()
-	for want, spoil := range map[string]func(*runner.Options){
-		"want ssh://[user@]host":  func(o *runner.Options) { o.Machine.Host = "me@" + s.address },
-		"takes no password":       func(o *runner.Options) { o.Machine.Host = "ssh://me:hunter2@" + s.address },
-		"no SSH server answers":   func(o *runner.Options) { o.Machine.Host = "ssh://" + l.Addr().String() },
-		"refused to let":          func(o *runner.Options) { o.Machine.SSHKey = newKey(t).path },
-		"--known-hosts: stat":     func(o *runner.Options) { o.Machine.KnownHosts += ".absent" },
-		"are for --host":          func(o *runner.Options) { o.Machine.Host = "" },
-		"on this computer only; ": func(o *runner.Options) { o.Provider = "browser" },
+	for want, spoil := range map[string]func(*harness.Options){
+		"want ssh://[user@]host":  func(o *harness.Options) { o.Host = "me@" + s.address },
+		"takes no password":       func(o *harness.Options) { o.Host = "ssh://me:hunter2@" + s.address },
+		"no SSH server answers":   func(o *harness.Options) { o.Host = "ssh://" + l.Addr().String() },
+		"refused to let":          func(o *harness.Options) { o.SSHKey = newKey(t).path },
+		"--known-hosts: stat":     func(o *harness.Options) { o.KnownHosts += ".absent" },
+		"are for --host":          func(o *harness.Options) { o.Host = "" },
+		"on this computer only; ": func(o *harness.Options) { o.Provider = "browser" },
 	} {
-		o := runner.Options{Tasks: selected(t, "chrome/do-not-track"), Machine: s.config(t), Out: filepath.Join(t.TempDir(), "run")}
+		o := s.options(t, "loop", selected(t, "chrome/do-not-track"))
+		o.Out = filepath.Join(t.TempDir(), "run")
 		spoil(&o)
-		_, err := runner.Run(t.Context(), o)
-		require.ErrorAs(t, err, new(*runner.UsageError), want)
+		_, err := harness.Run(t.Context(), o)
+		require.ErrorAs(t, err, new(*harness.UsageError), want)
 		assert.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
 		assert.NoDirExists(t, o.Out)

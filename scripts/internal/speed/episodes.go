@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"bench/harness"
 	"bench/harness/provider"
-	"bench/harness/runner"
 	"bench/osworld/machine"
 	"bench/results"
 	"bench/results/table"
@@ -27,20 +27,9 @@ import (
 //go:embed cheap.json
 var cheapTask []byte
 
-// afterEach is a runner.Watcher that is called with each row.
-type afterEach func(results.Row)
-
-func (afterEach) Planned(runner.Schedule)      {}
-func (afterEach) Doing(runner.Episode, string) {}
-func (f afterEach) Ended(_ runner.Episode, row *results.Row) {
-	if row != nil && f != nil {
-		f(*row)
-	}
-}
-
 // runEpisodes runs the solution of s.task, or of the cheap task, on machines of that kind.
 // Every episode must pass.
-func runEpisodes(ctx context.Context, s settings, machines provider.Config, repeat int, each afterEach) ([]results.Row, error) {
+func runEpisodes(ctx context.Context, s settings, machines provider.Config, repeat int, afterEach func(results.Row)) ([]results.Row, error) {
 	dir, err := os.MkdirTemp("", "bench-speed-")
 	if err != nil {
 		return nil, err
@@ -60,18 +49,21 @@ func runEpisodes(ctx context.Context, s settings, machines provider.Config, repe
 		return nil, fmt.Errorf("--task %s names %d tasks: name one", s.task, len(list))
 	}
 	kind := "sandbox"
-	machines.Progress = io.Discard
 	if machines.URL != "" {
 		kind = "attach"
 	}
-	report, err := runner.Run(ctx, runner.Options{
-		Tasks: list, Provider: kind, Machine: machines, Classifiers: []string{"solution"},
-		Repeat: repeat, Jobs: 1, Out: filepath.Join(dir, "run"), Watcher: each,
+	result, err := harness.Run(ctx, harness.Options{
+		Tasks: list, Provider: kind, URL: machines.URL, Pace: string(machines.Pace), Repeat: repeat, Out: filepath.Join(dir, "run"),
+		OnEvent: func(event harness.Event) {
+			if ended, ok := event.(harness.EpisodeEnded); ok && ended.Row != nil && afterEach != nil {
+				afterEach(*ended.Row)
+			}
+		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	rows := report.Runs[0].Rows
+	rows := result.Rows
 	if i := slices.IndexFunc(rows, func(r results.Row) bool { return r.Status != results.Pass }); i >= 0 {
 		return nil, fmt.Errorf("attempt %d at %s ended as %s: %s", rows[i].Attempt, rows[i].Task, rows[i].Status, rows[i].Reason)
 	}

@@ -1,0 +1,84 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"bench/agent"
+	"bench/osworld/evaluate"
+	"bench/results"
+)
+
+// Score judges the machine. A goal with no task only has its last screen recorded.
+func (e *Episode) Score(ctx context.Context) error {
+	e.row.Score = nil
+	if e.AdHoc {
+		return e.phase(ctx, "agent", lookLimit, e.journal.recordEnd)
+	}
+	if err := e.officialSleep(ctx, sleepBeforeScore); err != nil {
+		return err
+	}
+	return e.phase(ctx, "score", scoreLimit, e.score)
+}
+
+func (e *Episode) score(ctx context.Context) error {
+	// The last look also shows that the machine is alive, which the score of an
+	// agent that gave up would not.
+	look, cancel := context.WithTimeout(ctx, lookLimit)
+	defer cancel()
+	if err := e.journal.recordEnd(look); err != nil {
+		return err
+	}
+	// The postconfig may end a program that has frozen, and so hide it.
+	monitorErr := e.checkMonitor(ctx)
+	evidence, err := evaluate.Collect(ctx, e.rig, e.Task, e.row.Outcome == string(agent.Infeasible))
+	if err != nil {
+		return err
+	}
+	result, err := e.judge(ctx, evidence)
+	// A reader that is interrupted may take a file for broken, and a resumed run
+	// would keep that 0.
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	checks := []results.Check{}
+	for _, c := range result.Checks {
+		checks = append(checks, results.Check{Func: c.Func, Score: c.Score, Reason: c.Reason})
+	}
+	if err := e.writeJSON(results.ChecksFile, checks); err != nil {
+		return err
+	}
+	if result.Score < 1 {
+		if err := errors.Join(monitorErr, e.checkMonitor(ctx)); err != nil {
+			return err
+		}
+	}
+	if err := e.weighIncidents(result.Score, result.Reason); err != nil {
+		return err
+	}
+	e.row.Score, e.row.Reason = &result.Score, result.Reason
+	return nil
+}
+
+// judge stores the evidence, and scores it as it reads back from JSON, so that the
+// score depends on nothing that the folder lacks but the secrets.
+func (e *Episode) judge(ctx context.Context, evidence *evaluate.Evidence) (result evaluate.Result, err error) {
+	data, err := json.Marshal(evidence)
+	if err != nil {
+		return result, err
+	}
+	if err := e.writeJSON(results.EvidenceFile, json.RawMessage(data)); err != nil {
+		return result, err
+	}
+	var stored evaluate.Evidence
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return result, err
+	}
+	result, err = evaluate.Judge(ctx, e.Task, &stored, e.rig.Dir)
+	for _, warning := range result.Warnings {
+		e.warn(warning)
+	}
+	return result, err
+}

@@ -1,0 +1,166 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"bench/harness/fixture"
+	"bench/harness/internal/redact"
+	"bench/harness/needs"
+	"bench/harness/provider"
+	"bench/osworld/machine"
+	"bench/osworld/setup"
+	"bench/results"
+	"bench/tasks"
+	"bench/tasks/cache"
+)
+
+// Start brings a fresh machine to the task's starting state. The agent's turn
+// begins when it returns nil.
+func (e *Episode) Start(ctx context.Context, machines provider.Provider) error {
+	e.row.Phases = map[string]float64{}
+	if err := e.openFolder(); err != nil {
+		return err
+	}
+	boot := func(ctx context.Context) error { return e.boot(ctx, machines) }
+	if err := e.phase(ctx, "start", startLimit, boot); err != nil {
+		return err
+	}
+	if err := e.phase(ctx, "setup", setupLimit, e.setUp); err != nil {
+		return err
+	}
+	if err := e.officialSleep(ctx, sleepAfterSetup); err != nil {
+		return err
+	}
+	if err := e.phase(ctx, "agent", lookLimit, e.openJournal); err != nil {
+		return err
+	}
+	e.turnStarted = time.Now()
+	return nil
+}
+
+func (e *Episode) openFolder() (err error) {
+	if err := os.MkdirAll(e.Dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(e.path(results.TaskFile), e.Secrets.JSON(e.Task.Raw), 0o644); err != nil {
+		return err
+	}
+	e.log, err = redact.CreateLog(e.path(results.LogFile), e.Secrets)
+	return err
+}
+
+// boot starts the machine and builds the rig around it.
+func (e *Episode) boot(ctx context.Context, machines provider.Provider) error {
+	m, err := machines.Start(ctx, e.Task)
+	if err != nil {
+		return err
+	}
+	e.machine = m
+	about := m.Describe()
+	e.row.Provenance.Machine = about.Facts
+	for _, warning := range about.Warnings {
+		e.warn(warning)
+	}
+	if e.Offer.System == "" && about.System != "" && about.System != e.System && !e.AdHoc {
+		return fmt.Errorf("the task is written for %s, and this machine runs %s; choose other tasks or another machine", e.System, about.System)
+	}
+	if e.Task.Proxy && e.Config.Machine.Proxy == "" {
+		e.warn("the task asks for a proxy and none is set, so its site may turn the machine away; --proxy sets one")
+	}
+	look, cancel := context.WithTimeout(ctx, lookLimit)
+	defer cancel()
+	screen, err := m.Desktop().Observe(look, 0)
+	if err != nil {
+		return err
+	}
+	e.row.Provenance.Screen = fmt.Sprintf("%dx%d", screen.Size.X, screen.Size.Y)
+	dir, err := e.makeFilesDir()
+	if err != nil {
+		return err
+	}
+	e.rig = &machine.Rig{
+		Machine: m.Abilities(), Desktop: m.Desktop(), System: cmp.Or(about.System, e.Offer.System, machine.SystemLinux),
+		Screen: screen.Size, Pace: e.Config.Machine.Pace, Password: machine.Password(),
+		Proxy: about.Proxy, Started: e.row.Started, Dir: dir, Fetch: e.fetch, Warn: e.warn, Log: e.log,
+	}
+	return nil
+}
+
+// makeFilesDir makes the folder for what is fetched from the machine. It is part of
+// the evidence, unless those files could hold a secret.
+func (e *Episode) makeFilesDir() (string, error) {
+	if len(e.Task.Bench.Secrets) > 0 {
+		return os.MkdirTemp("", "bench-files-")
+	}
+	dir, err := filepath.Abs(e.path("files"))
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Mkdir(dir, 0o755)
+}
+
+func (e *Episode) removeFiles() {
+	if len(e.Task.Bench.Secrets) > 0 {
+		_ = os.RemoveAll(e.rig.Dir)
+	} else {
+		_ = os.Remove(e.rig.Dir) // only if it is empty
+	}
+}
+
+var errNoBrowser = errors.New("this machine cannot show a site")
+
+// setUp runs the task's setup steps, and shows its site.
+func (e *Episode) setUp(ctx context.Context) error {
+	b, browser := e.Task.Bench, e.rig.Machine.Site
+	switch {
+	case b.Site == "" && !e.AdHoc:
+		return setup.Run(ctx, e.rig, e.Task.Config)
+	case b.Site == "" && b.Start == "" && (e.Offer.Own || e.Offer.Open):
+		return nil // the goal is about what is on that screen already
+	case browser == nil:
+		return errNoBrowser
+	case b.Site == "":
+		return browser.OpenBrowser(ctx, cmp.Or(b.Start, "about:blank"))
+	}
+	files, err := fs.Sub(e.Task.Files, b.Site)
+	if err != nil {
+		return err
+	}
+	var withheld []string
+	if b.Site == "." && !e.AdHoc { // the task's own file holds its solution and secrets
+		withheld = append(withheld, filepath.Base(e.Task.Path))
+	}
+	site := fixture.New(files, withheld...)
+	e.rig.Requests = site.Requests
+	if err := browser.ServeSite(ctx, site); err != nil {
+		return err
+	}
+	if err := setup.Run(ctx, e.rig, e.Task.Config); err != nil {
+		return err
+	}
+	return browser.OpenBrowser(ctx, tasks.SiteOrigin+b.Start)
+}
+
+// fetch is the rig's Fetch.
+func (e *Episode) fetch(ctx context.Context, name string) (string, error) {
+	if needs.IsURL(name) {
+		return cache.New(e.Config.Machine.CacheDir, e.log).Fetch(ctx, name)
+	}
+	data, err := fs.ReadFile(e.Task.Files, path.Clean(name))
+	if err != nil {
+		return "", fmt.Errorf("%q is neither a URL nor a file beside %s: %w", name, e.Task.Path, err)
+	}
+	file := filepath.Join(e.rig.Dir, "given", filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return "", err
+	}
+	return file, os.WriteFile(file, data, 0o644)
+}

@@ -1,0 +1,98 @@
+package variant
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"bench/agent"
+	"bench/agent/backends"
+	"bench/agent/classify"
+	"bench/agent/foreign"
+	"bench/agent/loop"
+	"bench/agent/writer"
+	"bench/tasks"
+)
+
+// AgentUsage returns the forms of --agent.
+func AgentUsage() []string { return foreign.Usage() }
+
+// ClassifierUsage returns the forms of --classifier.
+func ClassifierUsage() []string { return backends.ClassifierUsage() }
+
+// WriterUsage returns the forms of --writer.
+func WriterUsage() []string { return backends.WriterUsage() }
+
+// probeLimit is how long a run waits to learn whether an agent's program starts.
+const probeLimit = time.Minute
+
+// ofAgent returns the variant for an --agent other than the loop.
+func ofAgent(c *Config) (*Variant, error) {
+	switch {
+	case c.NewAgent != nil:
+		v := Caller(c.Agent, false)
+		v.newAgent = func(*tasks.Task, int, int64) agent.Agent { return c.NewAgent() }
+		return v, nil
+	case c.Agent == "noop":
+		return noop(), nil
+	}
+	a, err := foreign.Open(c.Agent, foreign.Options{
+		AgentArgs: c.AgentArgs, Python: c.Python, ActionSpace: c.ActionSpace, ObservationType: c.ObservationType, Approve: c.Approve,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Variant{
+		Name: nameFor(a.Name), Agent: a.Name, Flags: a.Flags, Keys: a.Keys,
+		Probe:    func(ctx context.Context) error { return a.Probe(ctx, c.MaxSteps, min(c.Timeout, probeLimit)) },
+		newAgent: func(*tasks.Task, int, int64) agent.Agent { return a },
+	}, nil
+}
+
+// ofClassifier returns the variant for one --classifier, less its name.
+func ofClassifier(c *Config, spec string) (*Variant, error) {
+	w, err := backends.Writer(c.Writer, backends.Options{})
+	if err != nil {
+		return nil, err
+	}
+	var newClassifier func(seed int64) classify.Classifier
+	switch {
+	case c.NewClassifier != nil:
+		newClassifier = func(int64) classify.Classifier { return c.NewClassifier() }
+	case spec == "solution" && w != nil && len(c.Classifiers) < 2:
+		return nil, errors.New("a reference solution is its own writer: leave out --writer, or give a --classifier")
+	case spec == "solution":
+		return referenceSolution(c), nil
+	case spec == "near-miss":
+		return nearMiss(c), nil
+	case strings.HasPrefix(spec, "replay:"):
+		return ofRecord(c, strings.TrimPrefix(spec, "replay:"))
+	default:
+		if newClassifier, err = backends.Classifier(spec, backends.Options{}); err != nil {
+			return nil, err
+		}
+	}
+	v := c.loopVariant(spec)
+	v.Versioned = true
+	v.newAgent = func(_ *tasks.Task, _ int, seed int64) agent.Agent { return c.newLoop(newClassifier(seed), w) }
+	if w != nil {
+		v.Writer, _, _ = strings.Cut(c.Writer, "@http")
+		v.Flags["writer"] = c.Writer
+	}
+	return v, nil
+}
+
+// loopVariant returns what every variant of the loop has in common.
+func (c *Config) loopVariant(classifier string) *Variant {
+	return &Variant{
+		Name: classifier, AgentFlag: "loop", ClassifierFlag: []string{classifier}, Agent: "loop", Classifier: classifier,
+		Flags: map[string]string{"agent": "loop", "classifier": classifier, "ocr": c.OCR},
+	}
+}
+
+func (c *Config) newLoop(classifier classify.Classifier, w writer.Writer) agent.Agent {
+	return loop.New(loop.Config{
+		Classifier: classifier, Writer: w, DryRun: c.DryRun, AskUser: c.AskUser, OCR: c.Reader, OCRAlways: c.OCR == "always",
+	})
+}

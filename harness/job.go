@@ -1,0 +1,67 @@
+package harness
+
+import (
+	"path/filepath"
+
+	"bench/harness/internal/episode"
+	"bench/harness/internal/runfolder"
+	"bench/harness/internal/variant"
+	"bench/results"
+	"bench/tasks"
+)
+
+// A job is an Episode with its names resolved in this process.
+type job struct {
+	Episode
+	task    *tasks.Task
+	variant *variant.Variant
+	// root is the run folder.
+	root string
+	// cannot is a *SkipError, or the failure to find out whether the task can run.
+	cannot error
+	// spent, if set, records the cost of each model call.
+	spent func(dollars float64) error
+}
+
+// job returns a job that has yet to be given its numbers and its folder.
+func (p *plan) job(t *tasks.Task, v *variant.Variant) job {
+	j := job{task: t, variant: v, cannot: p.cannotRun(t, v)}
+	j.Task, j.TaskHash, j.Settings = t.Name, t.Hash, p.episodeSettings(v)
+	if len(p.variants) > 1 {
+		j.Variant = v.Name
+	}
+	return j
+}
+
+func (j job) relativeDir() string { return runfolder.TryDir(j.Task, j.Attempt, j.Try) }
+
+func (j job) dir() string { return filepath.Join(j.root, j.relativeDir()) }
+
+func (p *plan) episodeConfig(j job) episode.Config {
+	t, v := j.task, j.variant
+	row := results.Row{
+		V: results.Version, Run: j.Run, Label: j.Label, Task: t.Name, Attempt: j.Attempt, Try: j.Try,
+		Tier: p.Tier, Provider: p.Provider, Pace: p.Pace,
+		Agent: v.Agent, Classifier: v.Classifier, Writer: v.Writer,
+		Provenance: p.provenance,
+		Limits: results.Limits{
+			MaxSteps: p.MaxSteps, TimeoutSeconds: p.Timeout.Seconds(), MaxCostUSD: p.MaxCost,
+			OCR: v.Flags["ocr"], Policy: p.facts[t].policy.String(),
+		},
+	}
+	row.Provenance.TaskHash, row.Provenance.OSWorldCommit = t.Hash, t.OSWorldCommit
+	if j.cannot == nil {
+		row.Dir = j.relativeDir()
+	}
+	return episode.Config{
+		Task: t, AdHoc: isAdHoc(t), System: p.facts[t].needs.System, Variant: v,
+		Row: row, Dir: j.dir(), Secrets: p.secrets.With(t.Bench.Secrets),
+		Machine: p.machine, Offer: p.offer,
+		MaxSteps: p.MaxSteps, Timeout: p.Timeout, Prices: p.prices, Budget: p.budget, Spent: j.spent,
+		Policy: p.facts[t].policy, Approve: p.Approve,
+		OnPhase:    func(name string) { p.OnEvent(PhaseStarted{j.EpisodeID, name}) },
+		OnStep:     func(n int) { p.OnEvent(StepStarted{j.EpisodeID, n}) },
+		OnDecision: func(n int, summary string) { p.OnEvent(StepDecided{j.EpisodeID, n, summary}) },
+		OnDelay:    func(reason string) { p.OnEvent(DelayNoticed{j.EpisodeID, reason}) },
+	}
+}

@@ -1,0 +1,135 @@
+// Package needs works out what a task takes to run, and whether a provider has it.
+//
+// It is not a public package.
+package needs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"bench/harness/provider"
+	"bench/osworld/evaluate"
+	"bench/osworld/machine"
+	"bench/osworld/setup"
+	"bench/tasks"
+)
+
+// Needs are what a task takes to run.
+type Needs struct {
+	machine.Needs
+	// System is the one that the task was written for.
+	System string
+	// Desktop is set if a bare browser will not do.
+	Desktop bool
+}
+
+// Of checks a task and works out its needs. A name that does not exist is an
+// error in our own or a user's task, and is Missing in one of OSWorld's.
+func Of(t *tasks.Task) (Needs, error) {
+	official := t.Source == tasks.OSWorld || t.Source == tasks.OSWorldWindows
+	if !official {
+		known := tasks.Names{Steps: setup.Names(), Getters: evaluate.GetterNames(), Metrics: evaluate.MetricNames()}
+		if err := t.Validate(known); err != nil {
+			return Needs{}, err
+		}
+	}
+	declared, err := evaluate.Needs(t)
+	if err != nil {
+		return Needs{}, fmt.Errorf("%s: %w", t.Path, err)
+	}
+	n := Needs{Needs: declared, System: machine.SystemLinux, Desktop: official}
+	if t.Source == tasks.OSWorldWindows {
+		n.System = machine.SystemWindows
+	}
+	if t.Bench.Site != "" {
+		n.Add(machine.Needs{Abilities: []machine.Ability{machine.CanSite}})
+	}
+	for _, need := range t.Bench.Needs {
+		switch need {
+		case "web":
+			n.Web = true
+		case "macos":
+			n.System = machine.SystemMac
+		case "desktop":
+			n.Desktop = true
+		case "ocr":
+			n.Add(machine.Needs{HostPrograms: []string{"tesseract"}})
+		default:
+			n.Desktop = true
+			n.Add(machine.Needs{Programs: []string{need}})
+		}
+	}
+	return n, nil
+}
+
+// OfAll is [Of] for each task. Its error names every bad one.
+func OfAll(list []*tasks.Task) ([]Needs, error) {
+	var all []Needs
+	var errs []error
+	for _, t := range list {
+		n, err := Of(t)
+		all, errs = append(all, n), append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}
+
+// unscorable says why no machine could run the task from this host, or "".
+func (n Needs) unscorable() string {
+	if len(n.Missing) > 0 {
+		return "bench cannot run or score " + strings.Join(n.Missing, ", ")
+	}
+	for _, program := range n.HostPrograms {
+		if _, err := exec.LookPath(program); err != nil {
+			return fmt.Sprintf("needs %s on this host; bench doctor says how to install it", program)
+		}
+	}
+	return ""
+}
+
+// unsupported says why a provider's kind of machine cannot run the task, or "".
+func (n Needs) unsupported(name string, offer provider.Offer) string {
+	switch {
+	case n.System == machine.SystemMac && offer.System != machine.SystemMac:
+		return "written for macOS: use --provider macos on a Mac"
+	case offer.Own && n.System != machine.SystemMac:
+		return "not written for macOS, so it may not run on your own computer: use another --provider"
+	case n.System == machine.SystemWindows && offer.System != "" && offer.System != n.System:
+		return "written for Windows: use --provider attach with a Windows guest server"
+	case n.Desktop && !offer.Desktop:
+		return "needs a whole desktop: use --provider sandbox or container"
+	}
+	for _, ability := range n.Abilities {
+		if !slices.Contains(offer.Abilities, ability) {
+			return fmt.Sprintf("needs %s, which %s does not offer: use --provider sandbox or container", ability, name)
+		}
+	}
+	return ""
+}
+
+// Unmet says why the provider of that name cannot run the task from this host, and
+// what would let it; or "". The error is a failure to find out.
+func (n Needs) Unmet(name string, offer provider.Offer) (string, error) {
+	if why := cmp.Or(n.unscorable(), n.unsupported(name, offer)); why != "" || offer.Lacks == nil {
+		return why, nil
+	}
+	for _, program := range n.Programs {
+		if why, err := offer.Lacks(program); why != "" || err != nil {
+			return why, err
+		}
+	}
+	return "", nil
+}
+
+// URLs returns the files that the host downloads for the task.
+func (n Needs) URLs() []string {
+	return slices.DeleteFunc(slices.Clone(n.Downloads), func(name string) bool { return !IsURL(name) })
+}
+
+// IsURL tells a download from a file beside the task.
+func IsURL(name string) bool {
+	return strings.HasPrefix(name, "https://") || strings.HasPrefix(name, "http://")
+}

@@ -1,0 +1,98 @@
+package setting
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"bench/harness/internal/variant"
+	"bench/harness/provider/catalog"
+)
+
+// All returns the settings, in the order of the help.
+var All = sync.OnceValue(func() []Setting {
+	return []Setting{
+		{Flag: "agent", Field: "Agent", Group: Agent, Default: "loop", Once: true, Store: ByAgent,
+			Help: list(variant.AgentUsage())},
+		{Flag: "agent-arg", Field: "AgentArgs", Group: Agent, Store: ByAgent,
+			Help: "a setting of the --agent, as `name=value`: for a Python class, an argument of its constructor"},
+		{Flag: "python", Field: "Python", Group: Agent, Local: true,
+			Help: "the `interpreter` of a Python agent (default python3)"},
+		{Flag: "action-space", Field: "ActionSpace", Group: Agent, Store: ByAgent,
+			Choices: []string{"pyautogui", "computer_13", "claude_computer_use"},
+			Help:    "what a Python or exec agent is asked to write: pyautogui (default), computer_13 or claude_computer_use"},
+		{Flag: "observation-type", Field: "ObservationType", Group: Agent, Store: ByAgent,
+			Choices: []string{"screenshot", "a11y_tree", "screenshot_a11y_tree", "som"},
+			Help:    "screenshot, a11y_tree, screenshot_a11y_tree or som, for a Python or exec agent (default: the agent's own)"},
+		{Flag: "classifier", Field: "Classifiers", Group: Agent, Store: ByAgent,
+			Help: "what picks the loop's actions (default solution): " + list(variant.ClassifierUsage()) + "; several, each with an optional NAME=, are compared"},
+		{Flag: "writer", Field: "Writer", Group: Agent, Store: ByAgent,
+			Help: "the model that writes the loop's text and reviews its work: " + list(variant.WriterUsage())},
+
+		{Flag: "seed", Field: "Seed", Group: Spending, Store: InFlags,
+			Help: "the seed of anything random"},
+		{Flag: "max-cost", Field: "MaxCost", Group: Spending, Local: true,
+			Help: "stop once the run has cost this many `dollars`"},
+		{Flag: "price", Field: "Prices", Group: Spending, Store: OwnKey,
+			Help: "a model's dollars for a million tokens: `MODEL=INPUT,OUTPUT`[,CACHE_READ[,CACHE_WRITE]]"},
+
+		{Flag: "repeat", Field: "Repeat", Group: Schedule, Default: 1, Local: true, Store: OwnKey,
+			Help: "attempts at each task, each on a fresh machine"},
+		{Flag: "jobs", Shorthand: "j", Field: "Jobs", Group: Schedule, Default: 1, Local: true,
+			Help: "machines at one time"},
+		{Flag: "shard", Field: "Shard", Group: Schedule, Local: true, Store: OwnKey,
+			Help: "run only part `I/N` of the tasks"},
+
+		{Flag: "ocr", Field: "OCR", Group: Screen, Default: "auto", Choices: []string{"auto", "always", "off"}, Store: ByAgent,
+			Help: "auto reads what the accessibility tree leaves out; always; off"},
+		{Flag: "policy", Field: "Policy", Group: Screen, Store: InFlags,
+			Help: "a safety policy's `file`, or default"},
+
+		{Flag: "max-steps", Field: "MaxSteps", Group: Episode, Default: 50, Store: InFlags,
+			Help: "the agent's steps in an episode"},
+		{Flag: "timeout", Field: "Timeout", Group: Episode, Default: 30 * time.Minute, Store: InFlags,
+			Help: "the agent's time in an episode, as 90s"},
+		{Flag: "label", Field: "Label", Group: Episode, Local: true, Store: OwnKey,
+			Help: "a name for the run"},
+		{Flag: "out", Field: "Out", Group: Episode, Local: true,
+			Help: "the run `folder`; the same command resumes it (default runs/<time>-<label>)"},
+
+		{Flag: "provider", Field: "Provider", Group: Machine, Default: "auto", Store: InFlags,
+			Help: "where the machines come from: auto, " + strings.Join(catalog.Names(), ", ")},
+		{Flag: "tier", Field: "Tier", Group: Machine, Choices: []string{"local", "model", "live"}, Store: InFlags,
+			Help: "local, model or live (default: from the agent, and what the tasks need)"},
+		{Flag: "pace", Field: "Pace", Group: Machine, Default: "fast", Choices: []string{"fast", "official"}, Store: InFlags,
+			Help: "fast waits for events; official uses OSWorld's routes and sleeps"},
+		{Flag: "url", Field: "URL", Group: Machine, Once: true, Local: true,
+			Help: "the guest server to attach to"},
+		{Flag: "image", Field: "Image", Group: Machine, Store: InFlags,
+			Help: "the Docker image of the container or docker provider"},
+		{Flag: "disk", Field: "Disk", Group: Machine, Local: true, Store: InFlags,
+			Help: "a qcow2 `file` for the docker or qemu provider, instead of OSWorld's download"},
+		{Flag: "accel", Field: "Accel", Group: Machine, Env: "BENCH_ACCEL", Choices: []string{"kvm", "tcg"}, Local: true,
+			Help: "kvm or tcg, for a virtual machine (or BENCH_ACCEL)"},
+		{Flag: "guest-binary", Field: "GuestBinary", Group: Machine, Local: true,
+			Help: "the `file` of bench built for the guest's system and processor"},
+		{Flag: "headed", Field: "Headed", Group: Machine, Local: true,
+			Help: "show the browser provider's window"},
+		{Flag: "act", Field: "Act", Group: Machine, Local: true,
+			Help: "allow input: on your own computer, and for bench do on any"},
+		{Flag: "proxy", Field: "Proxy", Group: Machine, Local: true, Store: InFlags,
+			Help: "the `URL` of an outbound proxy, for the tasks that ask for one"},
+		{Flag: "allow-net", Field: "AllowNet", Group: Machine, Store: InFlags,
+			Help: "private hosts or `ranges` that a machine may reach in the live tier"},
+
+		{Flag: "host", Field: "Host", Group: Host, Once: true, Local: true,
+			Help: "run the provider on another Linux machine: ssh://user@host"},
+		{Flag: "ssh-key", Field: "SSHKey", Group: Host, Local: true,
+			Help: "the private key `file` for --host"},
+		{Flag: "known-hosts", Field: "KnownHosts", Group: Host, Local: true,
+			Help: "the known_hosts `file` for --host"},
+	}
+})
+
+// list joins alternatives: "a, b or c".
+func list(items []string) string {
+	last := len(items) - 1
+	return strings.Join(items[:last], ", ") + " or " + items[last]
+}
