@@ -86,7 +86,11 @@ func (m *Machine) Desktop() agent.Desktop { return m.desktop }
 
 // Abilities returns what the guest server can do.
 func (m *Machine) Abilities() machine.Abilities {
-	return machine.Abilities{Commands: m, Files: m, Windows: m, Ports: m, Site: m, Flusher: m}
+	abilities := machine.Abilities{Commands: m, Files: m, Windows: m, Ports: m, Site: m, Flusher: m}
+	if m.native {
+		abilities.Monitor = m
+	}
+	return abilities
 }
 
 // System returns [machine.SystemLinux] or one of its like.

@@ -15,6 +15,10 @@ type Booter interface {
 	Close() error
 }
 
+// IncidentsPort is not a port of the machine. Dialing it gives a JSON list of the
+// [machine.Incident] values that the provider knows of, also after the machine has died.
+const IncidentsPort = -1
+
 // A Guest is a booted machine, reached only through its ports.
 type Guest interface {
 	machine.Ports

@@ -45,6 +45,8 @@ type Description struct {
 	// WatchPort shows the screen if [Config.Watch] is set: machine.VNCPort,
 	// machine.WebVNCPort, or 0 for none.
 	WatchPort int
+	// StoresIncidents is set for a [Guest] that answers on [IncidentsPort].
+	StoresIncidents bool
 }
 
 // A Kind is one value of --provider.
@@ -126,6 +128,8 @@ type Config struct {
 	Act         bool   `remote:"local"` // allows input on the user's own computer
 	// Watch asks for a way to see the screen, as bench up gives.
 	Watch bool `remote:"send"`
+	// Limits are those of a sandbox or a container.
+	Limits Limits `remote:"send"`
 
 	Host       string `remote:"local"` // ssh://user@host, to run the provider there
 	SSHKey     string `remote:"local"`

@@ -61,9 +61,11 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 		before = d.Windows()
 	}
 	p, err := start(argv)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	s.watchExit(p)
+	switch {
 	case len(doomed) > 0:
 		// At any pace: a Chrome that is started while the old one exits dies with it.
 		poll(ctx, exitLimit, watchTick, p.ended)

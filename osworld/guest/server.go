@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"bench/agent/clock"
+	"bench/osworld/guest/internal/procs"
+	"bench/osworld/guest/supervisor"
 	"bench/osworld/internal/wire"
 )
 
@@ -35,18 +37,25 @@ type server struct {
 	// starting is set from a program's first window until the screen has settled.
 	starting atomic.Bool
 	recorder recorder
+	monitor  monitor
 }
 
 // Serve answers on l until ctx ends, and then returns nil. It drives the
 // display that $DISPLAY names and the applications on the session bus, and
 // connects to each when it is first needed.
-func Serve(ctx context.Context, l net.Listener) error {
+func Serve(ctx context.Context, l net.Listener) error { return ServeSupervised(ctx, l, nil) }
+
+// ServeSupervised is [Serve] in a machine whose first process is a supervisor.
+func ServeSupervised(ctx context.Context, l net.Listener, c *supervisor.Client) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &server{life: ctx}
+	s := &server{life: ctx, monitor: monitor{supervisor: c, kernelKills: procs.OutOfMemoryKills()}}
 	defer s.close()
+	if err := s.monitor.setPhase(supervisor.Harness); err != nil {
+		return err
+	}
 	srv := &http.Server{
-		Handler:           RefuseWebPages(s.routes()),
+		Handler:           RefuseWebPages(s.monitor.trackPhase(s.routes())),
 		ReadHeaderTimeout: time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
@@ -98,6 +107,8 @@ func (s *server) routes() http.Handler {
 		"POST " + wire.ObserveRoute: s.observe,
 		"POST " + wire.RevealRoute:  s.reveal,
 		"POST " + wire.FlushRoute:   s.flush,
+
+		"GET " + wire.IncidentsRoute: s.incidents,
 	} {
 		mux.Handle(pattern, h)
 	}

@@ -53,7 +53,7 @@ func (g *machines) Start(ctx context.Context, t *tasks.Task) (provider.Machine, 
 	if err != nil {
 		return nil, errors.Join(err, guest.Close())
 	}
-	m := &Machine{Machine: client, guest: guest, config: g.config}
+	m := &Machine{Machine: client, guest: guest, about: guest.Describe(), config: g.config}
 	if err := m.openWeb(ctx, t); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
@@ -66,6 +66,7 @@ func (g *machines) Close() error { return g.booter.Close() }
 type Machine struct {
 	*osworld.Machine
 	guest  provider.Guest
+	about  provider.Description // the guest's
 	config provider.Config
 	web    *http.Server // its proxy, or nil
 
@@ -81,12 +82,15 @@ type Machine struct {
 func (m *Machine) Abilities() machine.Abilities {
 	abilities := m.Machine.Abilities()
 	abilities.Ports, abilities.Site = m, m
+	if abilities.Monitor != nil {
+		abilities.Monitor = m
+	}
 	return abilities
 }
 
 // Describe implements provider.Machine.
 func (m *Machine) Describe() provider.Description {
-	d := m.guest.Describe()
+	d := m.about
 	d.System = m.System()
 	if m.web != nil {
 		d.Proxy = desktop.ProxyURL
@@ -97,7 +101,7 @@ func (m *Machine) Describe() provider.Description {
 // Dial implements machine.Ports. A VM's screen is shown from outside it, where its
 // guest server cannot reach.
 func (m *Machine) Dial(ctx context.Context, port int) (net.Conn, error) {
-	if port == m.guest.Describe().WatchPort {
+	if port == m.about.WatchPort {
 		return m.guest.Dial(ctx, port)
 	}
 	return m.Machine.Dial(ctx, port)

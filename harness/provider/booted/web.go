@@ -18,7 +18,7 @@ func (m *Machine) openWeb(ctx context.Context, t *tasks.Task) error {
 	if t.Proxy {
 		upstream = m.config.Proxy
 	}
-	if !m.config.Live || upstream == "" && !m.guest.Describe().Offline {
+	if !m.config.Live || upstream == "" && !m.about.Offline {
 		return nil
 	}
 	proxy, err := egress.New(m.config.AllowNet, upstream)

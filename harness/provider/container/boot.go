@@ -17,12 +17,15 @@ import (
 	"bench/harness/provider"
 	"bench/harness/provider/desktop"
 	"bench/harness/provider/internal/boot"
-	"bench/harness/provider/internal/link"
-	"bench/osworld"
+	"bench/harness/provider/internal/supervised"
 	"bench/osworld/machine"
 )
 
-const bootLimit = 5 * time.Minute
+const (
+	bootLimit = 5 * time.Minute
+	// maxThreads is several times what Chrome with many tabs and LibreOffice have together.
+	maxThreads = 8192
+)
 
 // seccomp replaces the engine's own filter, which forbids the user namespaces that
 // Chromium's sandbox is made of.
@@ -30,12 +33,13 @@ const bootLimit = 5 * time.Minute
 //go:embed seccomp.json
 var seccomp string
 
-// A box is one running container.
-type box struct {
-	*booter
-	name string
-	log  boot.Log
-	link *link.Link
+// An instance is one running container.
+type instance struct {
+	*supervised.Machine
+	booter *booter
+	name   string
+	// stopWaiting ends the wait for the container's exit.
+	stopWaiting context.CancelFunc
 }
 
 // Boot implements provider.Booter.
@@ -44,54 +48,100 @@ func (b *booter) Boot(ctx context.Context) (provider.Guest, error) {
 	defer cancel()
 	created, err := b.engine.Create(ctx, name, &container.Config{
 		Image: b.image, User: desktop.UID + ":" + desktop.UID, Hostname: desktop.Hostname,
-		// The shell stays as the first process, and reaps the orphans.
-		Entrypoint: []string{"/bin/sh", "-c", `"$0" "$@"; exit`, desktop.Executable},
-		Cmd:        b.session,
-		OpenStdin:  true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		Entrypoint: []string{desktop.Executable}, Cmd: b.session,
+		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	}, &container.HostConfig{
-		NetworkMode: "none", AutoRemove: true, ShmSize: 1 << 30,
-		Tmpfs:   map[string]string{desktop.RuntimeDir: "mode=700,uid=" + desktop.UID},
+		NetworkMode: "none", AutoRemove: true, Init: new(false), // the supervisor is the first process
+		ShmSize: b.limits.SharedMemory(), Tmpfs: fileSystems(b.limits), Resources: resources(b.limits),
 		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges", "seccomp=" + seccomp},
 		LogConfig: container.LogConfig{Type: "none"}, // the output is the link
 	})
 	if err != nil {
 		return nil, err
 	}
-	c := &box{booter: b, name: created}
+	c := &instance{Machine: supervised.New("the container"), booter: b, name: created, stopWaiting: func() {}}
 	if err := c.start(ctx); err != nil {
-		err = errors.Join(err, c.Close())
-		return nil, fmt.Errorf("the container did not start: %w; its log ends:\n%s", err, &c.log)
+		return nil, errors.Join(c.StartError(err), c.Close())
 	}
 	return c, nil
 }
 
-func (c *box) start(ctx context.Context) error {
+// fileSystems returns the mount options of the folders that the user writes to. Few
+// storage drivers can limit the size of a container's own file system.
+func fileSystems(limits provider.Limits) map[string]string {
+	const owner = "uid=" + desktop.UID + ",gid=" + desktop.UID
+	size := func(bytes int64) string { return fmt.Sprint("exec,size=", bytes, ",") }
+	return map[string]string{
+		desktop.Home:       size(limits.Storage) + "mode=755," + owner,
+		"/tmp":             size(limits.Storage) + "mode=1777",
+		"/var/tmp":         size(limits.Storage/8) + "mode=1777",
+		desktop.RuntimeDir: size(limits.Storage/8) + "mode=700," + owner,
+	}
+}
+
+// resources are the kernel's limits, which also count the files. The supervisor enforces
+// limits.Memory first, and knows whose processes used it.
+func resources(limits provider.Limits) container.Resources {
+	total := limits.Memory + 2*limits.Storage + limits.SharedMemory()
+	return container.Resources{Memory: total, MemorySwap: total, PidsLimit: new(int64(maxThreads))}
+}
+
+func (c *instance) start(ctx context.Context) error {
+	engine := c.booter.engine
 	if err := c.copyGuest(ctx); err != nil {
 		return fmt.Errorf("copying in the guest server: %w", err)
 	}
-	attached, err := c.engine.ContainerAttach(ctx, c.name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if c.booter.custom {
+		if err := c.saveHome(ctx); err != nil {
+			return fmt.Errorf("copying the image's home folder: %w", err)
+		}
+	}
+	attached, err := engine.ContainerAttach(ctx, c.name, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
 		return err
 	}
 	output, toOutput := io.Pipe()
-	go func() {
-		_, err := stdcopy.StdCopy(toOutput, &c.log, attached.Reader)
-		toOutput.CloseWithError(err)
-	}()
-	if c.link, err = link.Host(stdio{output, attached.Conn}); err != nil {
+	if err := c.Connect(stdio{output, attached.Conn}); err != nil {
 		attached.Close()
 		return err
 	}
-	if err := c.engine.ContainerStart(ctx, c.name, container.StartOptions{}); err != nil {
+	// The wait lasts until the container has exited, or has been removed by Close.
+	waiting, stopWaiting := context.WithCancel(context.WithoutCancel(ctx))
+	c.stopWaiting = stopWaiting
+	stop := context.AfterFunc(ctx, stopWaiting)
+	exited, failed := engine.ContainerWait(waiting, c.name, container.WaitConditionNextExit)
+	stop()
+	go func() {
+		_, err := stdcopy.StdCopy(toOutput, c.Machine, attached.Reader)
+		toOutput.CloseWithError(err)
+		select {
+		case exit := <-exited:
+			c.Ended(supervised.DescribeExit(int(exit.StatusCode)))
+		case err := <-failed:
+			c.Ended(fmt.Sprint("lost its Docker engine: ", err))
+		}
+	}()
+	if err := engine.ContainerStart(ctx, c.name, container.StartOptions{}); err != nil {
 		return err
 	}
+	c.Started()
 	_, err = boot.Get(ctx, c, "/platform")
 	return err
 }
 
+// saveHome copies the image's home folder to where the session can still see it.
+func (c *instance) saveHome(ctx context.Context) error {
+	archive, _, err := c.booter.engine.CopyFromContainer(ctx, c.name, desktop.Home)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return c.booter.engine.CopyToContainer(ctx, c.name, desktop.SavedHomeDir, archive, container.CopyToContainerOptions{})
+}
+
 // copyGuest works where a mount would not: on an engine that is not on this computer.
-func (c *box) copyGuest(ctx context.Context) error {
-	file, err := os.Open(c.guest)
+func (c *instance) copyGuest(ctx context.Context) error {
+	file, err := os.Open(c.booter.guest)
 	if err != nil {
 		return err
 	}
@@ -110,7 +160,7 @@ func (c *box) copyGuest(ctx context.Context) error {
 		}
 		toArchive.CloseWithError(errors.Join(err, w.Close()))
 	}()
-	return c.engine.CopyToContainer(ctx, c.name, "/", archive, container.CopyToContainerOptions{})
+	return c.booter.engine.CopyToContainer(ctx, c.name, "/", archive, container.CopyToContainerOptions{})
 }
 
 // stdio is a container's standard output and input, as one stream.
@@ -122,25 +172,14 @@ type stdio struct {
 func (s stdio) Write(p []byte) (int, error) { return s.input.Write(p) }
 func (s stdio) Close() error                { return errors.Join(s.ReadCloser.Close(), s.input.Close()) }
 
-// Dial implements machine.Ports. For a container that has died, it tells why.
-func (c *box) Dial(ctx context.Context, port int) (net.Conn, error) {
-	select {
-	case <-c.link.Done():
-		return nil, fmt.Errorf("the container has ended; its log ends:\n%s", &c.log)
-	default:
-		return osworld.Tunnel(c.link.Dial).Dial(ctx, port)
-	}
-}
-
-// Describe implements provider.Describer.
-func (c *box) Describe() provider.Description {
-	return provider.Description{System: machine.SystemLinux, Facts: c.facts, Offline: true, WatchPort: machine.VNCPort}
+// Describe implements provider.Guest.
+func (c *instance) Describe() provider.Description {
+	return provider.Description{System: machine.SystemLinux, Facts: c.booter.facts, Offline: true, WatchPort: machine.VNCPort, StoresIncidents: true}
 }
 
 // Close implements provider.Guest.
-func (c *box) Close() error {
-	if c.link != nil {
-		defer c.link.Close()
-	}
-	return c.engine.Remove(c.name)
+func (c *instance) Close() error {
+	defer c.stopWaiting()
+	c.Machine.Close()
+	return c.booter.engine.Remove(c.name)
 }

@@ -87,7 +87,8 @@ func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &booter{engine: e, session: desktop.SessionArgs(c.Watch, c.Live)}
+	limits := c.Limits.OrDefault()
+	b := &booter{engine: e, custom: c.Image != "", limits: limits, session: desktop.SupervisedArgs(limits.Memory, desktop.SessionArgs(c.Watch, c.Live))}
 	if err := b.prepare(ctx, c); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -97,6 +98,8 @@ func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 type booter struct {
 	engine  *engine.Engine
 	image   string
+	custom  bool // set if the image is the user's own
+	limits  provider.Limits
 	guest   string // the binary's path
 	facts   map[string]string
 	session []string // the guest's arguments

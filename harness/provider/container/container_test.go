@@ -123,3 +123,8 @@ func TestRecipe(t *testing.T) {
 	_, err := readRecipe()
 	assert.ErrorContains(t, err, `"base ofice"`)
 }
+
+func TestMonitor(t *testing.T) {
+	providertest.Docker(t)
+	providertest.Monitor(t, Kind)
+}

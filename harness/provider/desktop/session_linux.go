@@ -18,6 +18,7 @@ import (
 
 	"bench/harness/provider/internal/link"
 	"bench/osworld/guest"
+	"bench/osworld/guest/supervisor"
 	"bench/osworld/machine"
 )
 
@@ -56,11 +57,15 @@ func runSession(watch bool) error {
 	if self, _ := os.Executable(); self != Executable {
 		return errors.New("a session writes to the home folder, so it runs only inside a sandbox or a container")
 	}
+	client, err := supervisor.Connect()
+	if err != nil {
+		return err
+	}
 	server, err := link.Machine(takeStdio())
 	if err != nil {
 		return err
 	}
-	s := session{failed: make(chan error, 1)}
+	s := session{supervisor: client, failed: make(chan error, 1)}
 	go func() { s.fail(s.serve(server, watch)) }()
 	select {
 	case <-server.Done():
@@ -85,7 +90,10 @@ func (s stdio) Read(p []byte) (int, error)  { return s.in.Read(p) }
 func (s stdio) Write(p []byte) (int, error) { return s.out.Write(p) }
 func (s stdio) Close() error                { return nil }
 
-type session struct{ failed chan error }
+type session struct {
+	supervisor *supervisor.Client
+	failed     chan error
+}
 
 // fail ends the session, unless something has done so already.
 func (s session) fail(err error) {
@@ -100,9 +108,10 @@ func (s session) serve(l net.Listener, watch bool) error {
 		return err
 	}
 	// Without -noreset, the server restarts when its first client leaves. GLX would
-	// load a software renderer, which doubles the time to start.
+	// load a software renderer, which doubles the time to start. The smart scheduler
+	// runs on signals, and each would stop the server for the supervisor.
 	screen := s.start(listening("unix", "/tmp/.X11-unix/X0"),
-		"Xvfb", ":0", "-screen", "0", "1920x1080x24", "-dpi", "96", "-nolisten", "tcp", "-noreset", "-s", "0", "-extension", "GLX")
+		"Xvfb", ":0", "-screen", "0", "1920x1080x24", "-dpi", "96", "-nolisten", "tcp", "-noreset", "-s", "0", "-extension", "GLX", "-dumbSched")
 	bus := s.start(listening("unix", RuntimeDir+"/bus"),
 		"dbus-daemon", "--nofork", "--config-file=/usr/local/share/bench/bus.conf")
 	screen()
@@ -120,7 +129,7 @@ func (s session) serve(l net.Listener, watch bool) error {
 	if err := parts.Wait(); err != nil {
 		return fmt.Errorf("starting AT-SPI: %w", err)
 	}
-	return guest.Serve(context.Background(), l)
+	return guest.ServeSupervised(context.Background(), l, s.supervisor)
 }
 
 func prepare() error {
@@ -141,10 +150,25 @@ func prepare() error {
 			return err
 		}
 	}
+	if err := restoreHome(); err != nil {
+		return err
+	}
 	if err := install("/"); err != nil {
 		return err
 	}
 	return os.Chdir(Home)
+}
+
+// restoreHome copies the home folder of a user's own image into the empty one.
+func restoreHome() error {
+	saved := filepath.Join(SavedHomeDir, filepath.Base(Home))
+	if !exists(saved)() {
+		return nil
+	}
+	if out, err := exec.Command("cp", "-a", saved+"/.", Home).CombinedOutput(); err != nil {
+		return fmt.Errorf("copying the image's home folder: %w: %s", err, out)
+	}
+	return nil
 }
 
 // start runs a program that the desktop cannot do without, and returns a function
@@ -156,7 +180,7 @@ func (s session) start(ready func() bool, command ...string) (wait func()) {
 	go func() {
 		err := cmd.Run()
 		if err == nil {
-			err = errors.New("it exited")
+			err = errors.New("exit status 0")
 		}
 		s.fail(fmt.Errorf("%s: %w", strings.Join(command, " "), err))
 	}()

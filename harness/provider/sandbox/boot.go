@@ -15,12 +15,14 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"bench/harness/provider"
 	"bench/harness/provider/desktop"
 	"bench/harness/provider/internal/boot"
 	"bench/harness/provider/internal/host"
-	"bench/harness/provider/internal/link"
-	"bench/osworld"
+	"bench/harness/provider/internal/supervised"
+	"bench/osworld/guest/supervisor"
 	"bench/osworld/machine"
 )
 
@@ -29,11 +31,11 @@ const (
 	closeLimit = 20 * time.Second
 )
 
-// A box is one running sandbox.
-type box struct {
-	link  *link.Link
-	facts func() map[string]string
-	log   boot.Log
+// An instance is one running sandbox.
+type instance struct {
+	*supervised.Machine
+	facts    func() map[string]string
+	warnings []string
 
 	bwrap *exec.Cmd
 	// first yields the first process of the namespace, or nil if there never was one.
@@ -46,19 +48,19 @@ type box struct {
 func (b *booter) Boot(ctx context.Context) (provider.Guest, error) {
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
-	s := &box{facts: b.facts, exited: make(chan struct{})}
+	s := &instance{Machine: supervised.New("the sandbox"), facts: b.facts, warnings: b.warnings, exited: make(chan struct{})}
 	if err := s.start(b.options, b.session); err != nil {
 		return nil, fmt.Errorf("starting the sandbox: %w; run bench doctor", err)
 	}
+	s.Started()
 	go b.facts()
 	if _, err := boot.Get(ctx, s, "/platform"); err != nil {
-		err = errors.Join(err, s.Close())
-		return nil, fmt.Errorf("the sandbox did not start (run bench doctor): %w; its log ends:\n%s", err, &s.log)
+		return nil, errors.Join(fmt.Errorf("%w\nrun bench doctor", s.StartError(err)), s.Close())
 	}
 	return s, nil
 }
 
-func (s *box) start(options, guestArgs []string) error {
+func (s *instance) start(options, guestArgs []string) error {
 	ours, theirs, err := host.SocketPair()
 	if err != nil {
 		return err
@@ -76,12 +78,13 @@ func (s *box) start(options, guestArgs []string) error {
 	s.bwrap = exec.Command("bwrap", append([]string{"--args", "3", "--info-fd", "4", desktop.Executable}, guestArgs...)...)
 	s.bwrap.Env = []string{}
 	s.bwrap.Dir = "/"
-	s.bwrap.Stdin, s.bwrap.Stdout, s.bwrap.Stderr = theirs, theirs, &s.log
+	s.bwrap.Stdin, s.bwrap.Stdout, s.bwrap.Stderr = theirs, theirs, s.Machine
 	s.bwrap.ExtraFiles = []*os.File{theirControl, theirControl}
 	s.bwrap.WaitDelay = time.Second
 	// In a group of its own, it is spared the terminal's Ctrl-C, and ends in order.
 	s.bwrap.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if s.link, err = link.Host(ours); err == nil {
+	err = s.Connect(ours)
+	if err == nil {
 		err = s.spawn()
 	}
 	if err != nil {
@@ -96,7 +99,7 @@ func (s *box) start(options, guestArgs []string) error {
 
 // spawn starts bubblewrap from a thread that lasts as long as it does: the kernel
 // takes the end of that thread for the death of the parent.
-func (s *box) spawn() error {
+func (s *instance) spawn() error {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -105,7 +108,8 @@ func (s *box) spawn() error {
 		err := s.bwrap.Start()
 		started <- err
 		if err == nil {
-			_ = s.bwrap.Wait() // the log says more than the status
+			_ = s.bwrap.Wait() // the status is read from the command
+			s.Ended(describeExit(s.bwrap.ProcessState))
 		}
 	}()
 	return <-started
@@ -128,33 +132,37 @@ func instruct(control *net.UnixConn, options []string) *os.Process {
 	return process
 }
 
-// Dial implements machine.Ports. For a sandbox that has died, it tells why.
-func (s *box) Dial(ctx context.Context, port int) (net.Conn, error) {
-	select {
-	case <-s.exited:
-		return nil, fmt.Errorf("the sandbox has ended; its log ends:\n%s", &s.log)
-	default:
-		return osworld.Tunnel(s.link.Dial).Dial(ctx, port)
+// describeExit says how a sandbox ended, given the state of bubblewrap.
+func describeExit(state *os.ProcessState) string {
+	status, _ := state.Sys().(syscall.WaitStatus)
+	if status.Signaled() {
+		return supervisor.Describe(unix.WaitStatus(status))
 	}
+	return supervised.DescribeExit(status.ExitStatus())
 }
 
-// Describe implements provider.Describer.
-func (s *box) Describe() provider.Description {
-	return provider.Description{System: machine.SystemLinux, Facts: s.facts(), Offline: true, WatchPort: machine.VNCPort}
+// Describe implements provider.Guest.
+func (s *instance) Describe() provider.Description {
+	return provider.Description{
+		System: machine.SystemLinux, Facts: s.facts(), Warnings: s.warnings,
+		Offline: true, WatchPort: machine.VNCPort, StoresIncidents: true,
+	}
 }
 
 // Close kills the namespace's first process. The kernel then ends all the others
 // before bubblewrap sees that one exit.
-func (s *box) Close() (err error) {
+func (s *instance) Close() (err error) {
 	s.once.Do(func() {
-		defer s.link.Close()
+		s.Machine.Close()
 		victim := s.first()
 		if victim == nil {
 			victim = s.bwrap.Process
 		} else {
-			defer func() { _ = victim.Release() }() // else its descriptor waits for the collector
+			defer func() { _ = victim.Release() }() // closes its descriptor
 		}
-		_ = victim.Kill() // it may have ended by itself
+		// Either may have ended by itself, and bubblewrap may have been stopped.
+		_ = victim.Kill()
+		_ = s.bwrap.Process.Signal(syscall.SIGCONT)
 		select {
 		case <-s.exited:
 		case <-time.After(closeLimit):

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 
+	"bench/harness/provider"
 	"bench/harness/provider/desktop"
 )
 
@@ -32,7 +35,7 @@ var shared = []string{
 
 // systemMounts shows the host's programs and libraries, read-only.
 func systemMounts() []string {
-	options := []string{"--ro-bind", "/usr", "/usr", "--tmpfs", "/usr/local", "--proc", "/proc", "--dev", "/dev"}
+	options := []string{"--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev"}
 	for _, dir := range []string{"/bin", "/sbin", "/lib", "/lib32", "/lib64"} {
 		if target, err := os.Readlink(dir); err == nil {
 			options = append(options, "--symlink", target, dir)
@@ -43,13 +46,27 @@ func systemMounts() []string {
 	return options
 }
 
+// smallSize is for the file systems of the session's own files and sockets, which must
+// work when the user's is full.
+const smallSize = 256 << 20
+
+func sizedTmpfs(path string, size int64) []string {
+	return []string{"--size", strconv.FormatInt(size, 10), "--tmpfs", path}
+}
+
+// unsizedTmpfs is for bubblewrap before 0.7, as on Ubuntu 22.04.
+func unsizedTmpfs(path string, _ int64) []string { return []string{"--tmpfs", path} }
+
 // layout returns bubblewrap's options for a sandbox whose guest is the given file.
-func layout(guest string) ([]string, error) {
+// tmpfs returns the options that mount an empty file system of a size.
+func layout(guest string, limits provider.Limits, tmpfs func(path string, size int64) []string) ([]string, error) {
 	browser, err := browserMounts()
 	if err != nil {
 		return nil, err
 	}
-	options := append(systemMounts(), isolation...)
+	options := slices.Concat(tmpfs("/", limits.Storage), systemMounts(), isolation,
+		tmpfs("/dev/shm", limits.SharedMemory()), []string{"--remount-ro", "/dev", "--as-pid-1"},
+		tmpfs("/usr/local", smallSize), tmpfs(desktop.RuntimeDir, smallSize), []string{"--chmod", "0700", desktop.RuntimeDir})
 	for _, pattern := range shared {
 		for _, path := range glob(pattern) {
 			options = append(options, "--ro-bind-try", path, path)

@@ -7,10 +7,12 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"sync"
 
@@ -42,7 +44,7 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 }
 
 // Open returns the Booter of sandboxes.
-func Open(_ context.Context, c provider.Config) (provider.Booter, error) {
+func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("the sandbox needs Linux; use --provider container")
 	}
@@ -50,17 +52,28 @@ func Open(_ context.Context, c provider.Config) (provider.Booter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding this program, which is the sandbox's guest: %w", err)
 	}
-	options, err := layout(self)
+	limits, tmpfs := c.Limits.OrDefault(), sizedTmpfs
+	b := &booter{
+		session: desktop.SupervisedArgs(limits.Memory, desktop.SessionArgs(c.Watch, c.Live)),
+		facts:   sync.OnceValue(packageVersions),
+	}
+	help, _ := exec.CommandContext(ctx, "bwrap", "--help").Output() // Boot reports a failure
+	if !bytes.Contains(help, []byte("--size")) {
+		tmpfs = unsizedTmpfs
+		b.warnings = []string{"the sandbox's files may take half of the host's memory: install bubblewrap 0.7 or later to limit them"}
+	}
+	b.options, err = layout(self, limits, tmpfs)
 	if err != nil {
 		return nil, err
 	}
-	return &booter{options: options, session: desktop.SessionArgs(c.Watch, c.Live), facts: sync.OnceValue(packageVersions)}, nil
+	return b, nil
 }
 
 type booter struct {
-	options []string // bubblewrap's
-	session []string // the guest's arguments
-	facts   func() map[string]string
+	options  []string // bubblewrap's
+	session  []string // the guest's arguments
+	facts    func() map[string]string
+	warnings []string
 }
 
 func (b *booter) Close() error { return nil }

@@ -23,6 +23,8 @@ const (
 	ObserveRoute = "/bench/observe" // POST a Look: a Sight on one line, then its tiles
 	RevealRoute  = "/bench/reveal"  // POST a Reveal
 	FlushRoute   = "/bench/flush"   // POST a Flush
+
+	IncidentsRoute = "/bench/incidents" // GET: a list of machine.Incident
 )
 
 // Upgrade names the protocol of a tunnel: plain bytes.
@@ -31,6 +33,10 @@ const Upgrade = "bench-tunnel"
 // WaitParam, in the query of one of OSWorld's routes, asks our server to answer
 // only once the effect can be seen. OSWorld's server ignores it.
 const WaitParam = "wait"
+
+// AgentParam, in the query of /execute, marks Python code as an agent's action. Our
+// server discards its output, except for the end of its standard error.
+const AgentParam = "agent"
 
 // Hello is how our server makes itself known.
 type Hello struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +19,21 @@ import (
 type Process struct {
 	PID, Parent, Session int
 	Name                 string
-	state                string
-	nice                 int
+	// CPU is the processor time that it has used, in hundredths of a second.
+	CPU int
+	// InTerminal is set if it has a controlling terminal, and Exiting once it has begun to end.
+	InTerminal, Exiting bool
+	state               string
+	nice                int
 	// born is in hundredths of a second since the machine started.
 	born int
 }
+
+// exitingFlag is the kernel's PF_EXITING.
+const exitingFlag = 4
+
+// Find returns the process pid, and whether it is alive.
+func Find(pid int) (Process, bool) { return read(Process{PID: pid}.dir()) }
 
 // read is called for every thread many times a second, so it spares what package os
 // adds to the three system calls.
@@ -47,6 +58,7 @@ func read(dir string) (Process, bool) {
 	return Process{
 		PID: number(string(data[:open])), Name: string(data[open+1 : end]), state: fields[0],
 		Parent: number(fields[1]), Session: number(fields[3]), nice: number(fields[16]), born: number(fields[19]),
+		CPU: number(fields[11]) + number(fields[12]), InTerminal: fields[4] != "0", Exiting: number(fields[6])&exitingFlag != 0,
 	}, true
 }
 
@@ -122,6 +134,30 @@ func (p Process) CommandLine() string {
 	data, _ := os.ReadFile(p.dir() + "/cmdline")
 	return strings.TrimSpace(strings.ReplaceAll(string(data), "\x00", " "))
 }
+
+// Executable returns the path of the program's file.
+func (p Process) Executable() string {
+	path, _ := os.Readlink(p.dir() + "/exe")
+	return path
+}
+
+// Program returns the name by which to report the process, with its role if it is one
+// of Chrome's helpers: "chrome (renderer)".
+func (p Process) Program() string {
+	name := p.Name
+	for i, arg := range strings.Fields(p.CommandLine()) {
+		if base := filepath.Base(arg); i == 0 && strings.HasPrefix(base, name) { // the kernel cuts a name short
+			name = base
+		}
+		if role, ok := strings.CutPrefix(arg, "--type="); ok {
+			return fmt.Sprintf("%.40s (%.20s)", name, role)
+		}
+	}
+	return fmt.Sprintf("%.40s", name)
+}
+
+// Stopped reports whether a signal has stopped the process.
+func (p Process) Stopped() bool { return p.state == "T" || p.state == "t" }
 
 // Started returns when the process began.
 func (p Process) Started() time.Time {
