@@ -122,6 +122,9 @@ func chartFacts(t target, props []string, whole bool) (facts, error) {
 	}
 	all := facts{}
 	for _, item := range list {
+		if item.Dropped != nil {
+			continue
+		}
 		plots := item.Chart.All("c:plotArea", "*")
 		first := slices.IndexFunc(plots, func(e *element) bool { return strings.HasSuffix(e.Name, "Chart") })
 		if first < 0 {
@@ -150,6 +153,14 @@ func charts(r rule, a, b target) (metric.Verdict, error) {
 		v = v.Warn("the titles are the same, but OSWorld reads only the first run of each")
 	} else if fair.Score < v.Score {
 		v = v.Warn("OSWorld reads neither a scatter chart's ranges nor a title past its first run: %s", fair.Reason)
+	}
+	for _, t := range []target{a, b} {
+		list, _ := t.Charts() // compare has reported any error
+		for _, item := range list {
+			if item.Dropped != nil {
+				v = v.Warn("OSWorld does not see a chart on %s, because openpyxl drops it: %v", t, item.Dropped)
+			}
+		}
 	}
 	return v, err
 }

@@ -167,3 +167,34 @@ func TestUnknown(t *testing.T) {
 	}, unknown(`{"type":"macro"}`, ruleJSON("freeze", `"depth":1`), ruleJSON("style", `"props":["border"]`),
 		ruleJSON("sheet_fuzzy", `"rules":[{"type":"sounds_like"}]`), ruleJSON("check_cell", `"props":{"value":{"method":"near","ref":1}}`)))
 }
+
+// The scores are those of openpyxl 3.1.5, which drops a chart on a TypeError.
+func TestChartsThatOpenpyxlDrops(t *testing.T) {
+	with := func(series, shapes string) metric.File {
+		parts := bookParts("")
+		parts.Relate("xl/worksheets/sheet1.xml", "drawing ../drawing.xml")
+		parts.Relate("xl/drawing.xml", "chart chart.xml")
+		parts["xl/drawing.xml"] = `<xdr:wsDr` + spreadsheetML + `><xdr:twoCellAnchor><xdr:graphicFrame><a:graphic><a:graphicData><c:chart r:id="r1"/>` +
+			`</a:graphicData></a:graphic></xdr:graphicFrame></xdr:twoCellAnchor><xdr:twoCellAnchor>` + shapes + `</xdr:twoCellAnchor></xdr:wsDr>`
+		parts["xl/chart.xml"] = `<c:chartSpace` + spreadsheetML + `><c:chart><c:plotArea><c:lineChart><c:ser>` + series +
+			`</c:ser></c:lineChart></c:plotArea></c:chart></c:chartSpace>`
+		return parts.File(t, "a.xlsx")
+	}
+	cached := func(value string) string {
+		return `<c:cat><c:numRef><c:f>A1</c:f><c:numCache><c:pt idx="0"><c:v>` + value + `</c:v></c:pt></c:numCache></c:numRef></c:cat>`
+	}
+	const dropped = "openpyxl drops it"
+	gold := with(cached("45000.5"), "")
+	runRule(t, ruleJSON("chart", `"chart_props":["type"]`),
+		row{Name: "a date", Result: with(cached("1/4/2015 10:30"), ""), Expected: gold, Warning: "1/4/2015 10:30"},
+		row{Name: "not available", Result: with(cached("#N/A"), ""), Expected: gold, Score: 1},
+		row{Name: "an empty point", Result: with(cached(""), ""), Expected: gold, Score: 1},
+		row{Name: "an unknown child", Result: with(cached("1")+`<c:other a="1"/>`, ""), Expected: gold, Score: 1},
+		row{Name: "an unknown attribute", Result: with(cached("1")+`<c:spPr other="1"/>`, ""), Expected: gold, Warning: dropped},
+		row{Name: "a fraction for an integer", Result: with(cached("1")+`<c:explosion val="1.5"/>`, ""), Expected: gold, Warning: dropped},
+		row{Name: "a point with no index", Result: with(cached("1")+`<c:dPt/>`, ""), Expected: gold, Warning: dropped},
+		row{Name: "categories with no source", Result: with(`<c:cat/>`, ""), Expected: gold, Warning: dropped},
+		row{Name: "a bad shape beside it", Result: with(cached("1"), `<xdr:sp/>`), Expected: gold, Warning: dropped},
+		row{Name: "dropped from both", Result: with(cached("x"), ""), Expected: with(cached("y"), ""), Score: 1, Warning: dropped},
+	)
+}

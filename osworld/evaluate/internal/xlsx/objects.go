@@ -14,7 +14,11 @@ const maxObjects = 200
 var errObjects = fmt.Errorf("%w of %d charts or pivot tables", bounded.ErrLimit, maxObjects)
 
 // A Chart is the XML of a chart, and of the anchor that places it on a sheet.
-type Chart struct{ Anchor, Chart *element }
+type Chart struct {
+	Anchor, Chart *element
+	// Dropped says why openpyxl leaves the chart out. It is nil for one that it reads.
+	Dropped error
+}
 
 // Charts returns a sheet's charts in openpyxl's order, which is by kind of anchor.
 func (s *Sheet) Charts() (charts []Chart, err error) {
@@ -22,13 +26,22 @@ func (s *Sheet) Charts() (charts []Chart, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var unreadable error
+	if drawing != nil {
+		unreadable = checkClass(drawing, "SpreadsheetDrawing")
+	}
 	for _, anchor := range slices.Concat(drawing.All("xdr:absoluteAnchor"), drawing.All("xdr:oneCellAnchor"), drawing.All("xdr:twoCellAnchor")) {
 		if e := anchor.Find("xdr:graphicFrame", "a:graphic", "a:graphicData", "c:chart"); e != nil {
 			_, root, err := s.book.pkg.Follow(part, e.Attr("r:id"))
 			if err != nil {
 				return nil, err
 			}
-			if charts = append(charts, Chart{anchor, root.Find("c:chart")}); len(charts) > maxObjects {
+			chart := Chart{Anchor: anchor, Chart: root.Find("c:chart"), Dropped: unreadable}
+			if unreadable == nil {
+				chart.Dropped = checkClass(root, "ChartSpace")
+			}
+			charts = append(charts, chart)
+			if len(charts) > maxObjects {
 				return nil, errObjects
 			}
 		}
@@ -62,7 +75,8 @@ func (s *Sheet) Pivots() (pivots []Pivot, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if pivots = append(pivots, Pivot{table, cache.Find("cacheSource")}); len(pivots) > maxObjects {
+		pivots = append(pivots, Pivot{table, cache.Find("cacheSource")})
+		if len(pivots) > maxObjects {
 			return nil, errObjects
 		}
 	}
