@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"time"
 
 	"bench/agent/clock"
+	"bench/osworld/internal/place"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -45,6 +47,7 @@ func (m *Machine) execute(ctx context.Context, r request) (machine.Output, error
 
 // Launch implements [machine.Commands].
 func (m *Machine) Launch(ctx context.Context, c machine.Command) error {
+	defer m.noteChange()
 	return rejection(m.call(ctx, postJSON(m.waiting("/setup/launch"), commandBody(c)).within(commandLimit), ignored))
 }
 
@@ -147,14 +150,29 @@ func (m *Machine) SetWallpaper(ctx context.Context, path string) error {
 	return rejection(m.call(ctx, postJSON("/setup/change_wallpaper", map[string]string{"path": path}), ignored))
 }
 
-// OSWorld's server cannot see a write coming, so Flush sleeps for this long after
-// the last action: Chrome's longest usual delay, and a margin.
-const blindFlush = 12 * time.Second
+// OSWorld's server cannot see a write coming, so Flush sleeps for blindFlush after the
+// last action, and for a file that is known to be written late, its delay and blindMargin.
+const blindFlush, blindMargin = 12 * time.Second, 2 * time.Second
+
+func (m *Machine) noteChange() { m.changed.Store(time.Now().UnixNano()) }
+
+// writesDue returns the time by which the files at paths should have been written.
+func (m *Machine) writesDue(paths []string) time.Time {
+	action := m.desktop.lastAction()
+	change := time.Unix(0, max(action.UnixNano(), m.changed.Load()))
+	due := []time.Time{action.Add(blindFlush)}
+	for _, path := range paths {
+		if delay := place.WriterOf(path).Delay; delay > 0 {
+			due = append(due, change.Add(delay+blindMargin))
+		}
+	}
+	return slices.MaxFunc(due, time.Time.Compare)
+}
 
 // Flush implements [machine.Flusher].
 func (m *Machine) Flush(ctx context.Context, paths []string, limit time.Duration) error {
 	if !m.native {
-		return clock.Sleep(ctx, min(limit, blindFlush-time.Since(m.desktop.lastAction())))
+		return clock.Sleep(ctx, min(limit, time.Until(m.writesDue(paths))))
 	}
 	return m.call(ctx, postJSON(wire.FlushRoute, wire.Flush{Paths: paths, Limit: limit}).within(limit+quickLimit), ignored)
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"bench/agent"
@@ -35,6 +36,8 @@ type Machine struct {
 	system    string
 	native    bool
 	desktop   *Desktop
+	// changed is when a program was last started or driven through a port, in Unix nanoseconds.
+	changed atomic.Int64
 	// life ends with Close.
 	life context.Context
 	end  context.CancelFunc
@@ -107,6 +110,7 @@ func (m *Machine) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if m.native { // it reaches the guest's loopback, which a forwarded port does not
 		return Tunnel(m.dialServer).Dial(ctx, port)
 	}
+	m.noteChange()
 	return m.ports.Dial(ctx, port)
 }
 

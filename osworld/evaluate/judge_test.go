@@ -152,6 +152,10 @@ func TestWaitingForLateWrites(t *testing.T) {
 	const (
 		bookmarks = `"func": "exact_match", "result": {"type": "bookmarks"}, "expected": {"type": "rule", "rules": {"expected": 1}}`
 		document  = `"func": "exact_match", "result": {"type": "vm_file", "path": "/a.odt", "dest": "a"}, "expected": {"type": "rule", "rules": {"expected": 1}}`
+		cookies   = `"func": "exact_match", "result": {"type": "cookie_data", "dest": "c"}, "expected": {"type": "rule", "rules": {"expected": 1}}`
+		history   = `"func": "exact_match", "result": {"type": "history", "dest": "h"}, "expected": {"type": "rule", "rules": {"expected": 1}}`
+		command   = `"func": "exact_match", "result": {"type": "vm_command_line", "command": "cat /p/Preferences | wc -l", "shell": true}, "expected": {"type": "rule", "rules": {"expected": 1}}`
+		profile   = "flush ~/.config/google-chrome/Default/"
 		kill      = `"postconfig": [{"type": "execute", "parameters": {"command": "pkill -9 chrome", "shell": true}}]`
 		save      = `"postconfig": [{"type": "execute", "parameters": {"command": ["python", "-c", "import pyautogui; pyautogui.hotkey('ctrl', 's')"]}}]`
 	)
@@ -165,6 +169,10 @@ func TestWaitingForLateWrites(t *testing.T) {
 		"but when it is killed":        {kill + "," + tracking, machine.Fast, []string{"flush " + preferences, "exec"}},
 		"bookmarks before Chrome ends": {restart + "," + bookmarks, machine.Fast, []string{"flush ~/.config/google-chrome/Default/Bookmarks", "launch"}},
 		"a document after Ctrl+S":      {save + "," + document, machine.Fast, []string{"flush /a.odt", "exec", "observe", "flush /a.odt"}},
+		"cookies before Chrome ends":   {restart + "," + cookies, machine.Fast, []string{profile + "Cookies", "launch"}},
+		"cookies at the official pace": {restart + "," + cookies, machine.Official, []string{profile + "Cookies", "launch"}},
+		"history before Chrome ends":   {restart + "," + history, machine.Fast, []string{profile + "History", "launch"}},
+		"a file that a command reads":  {command, machine.Fast, []string{"flush /p/Preferences", "exec"}},
 		"not at the official pace":     {tracking, machine.Official, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

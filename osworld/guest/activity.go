@@ -15,6 +15,8 @@ type activity struct {
 	signs
 	// input is when the last key or click was sent.
 	input time.Time
+	// changed is when a program was last started, driven through a port, or answered by the host.
+	changed time.Time
 	// sources has, for each element, when its last event came. Those in restless
 	// never stop sending them, and are not waited for.
 	sources  map[string]time.Time
@@ -58,6 +60,15 @@ func (a *activity) read() (s signs) {
 
 func (a *activity) lastInput() (at time.Time) {
 	a.update(func(time.Time) { at = a.input })
+	return at
+}
+
+// change notes something other than input that may give a program something to save.
+func (a *activity) change() { a.update(func(now time.Time) { a.changed = now }) }
+
+// lastChange returns the later of the last input and the last change.
+func (a *activity) lastChange() (at time.Time) {
+	a.update(func(time.Time) { at = latest(a.input, a.changed) })
 	return at
 }
 
@@ -160,7 +171,7 @@ func (f *followed) answered() {
 	a.update(func(now time.Time) {
 		if a.requests[f] {
 			delete(a.requests, f)
-			a.stirred, a.expected = now, now
+			a.stirred, a.expected, a.changed = now, now, now
 		}
 	})
 }

@@ -53,6 +53,7 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 			return err
 		}
 	}
+	defer s.activity.change()
 	doomed := victims(argv)
 	var before []x11.Window
 	d, noDisplay := s.display()

@@ -58,6 +58,8 @@ func (s *server) dial(w http.ResponseWriter, r *http.Request) error {
 			return failf(http.StatusBadGateway, "%v", err)
 		}
 	}
+	s.activity.change()
+	defer s.activity.change()
 	return s.join(w, conn)
 }
 

@@ -142,7 +142,7 @@ type Site interface {
 
 // Flusher waits until applications have written their files.
 type Flusher interface {
-	// Flush waits, for at most limit, for the writes that the input so far is due
-	// to cause to the files at paths, such as Chrome's late ones.
+	// Flush waits, for at most limit, for the writes that setup and input so far are
+	// due to cause to the files at paths, such as Chrome's late ones.
 	Flush(ctx context.Context, paths []string, limit time.Duration) error
 }

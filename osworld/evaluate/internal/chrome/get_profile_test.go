@@ -81,7 +81,7 @@ func TestWithChromium(t *testing.T) {
 
 	rigtest.Await(t, "the bookmark", func() bool { return strings.Contains(fmt.Sprint(b.Get(t, "bookmarks", "")), "name:Favorites") })
 	// pkill also ends the process that holds the cookies, before it has written them.
-	rigtest.Await(t, "the cookie", func() bool { return len(column(t, b.Get(t, "cookie_data", `"dest": "Cookies"`), 1)) > 0 })
+	assert.NotEmpty(t, b.Get(t, "cookie_data", `"dest": "Cookies"`), "the getter waits for a cookie that setup alone has set")
 	b.Step(t, "launch", `"command": ["pkill", "chrome"]`)
 
 	assert.Equal(t, "true", b.Get(t, "enable_do_not_track", ""))

@@ -65,7 +65,7 @@ func TestText(t *testing.T) {
 		{Name: "fuzzy by paragraph", Func: files, Result: plain(t, "One two", "", "xxxxx"), Expected: gold, Score: 0.5, Warning: "likeness",
 			Options: `{"fuzzy_match":true,"ignore_blanks":false,"delete_empty_lines":true}`},
 		{Name: "missing", Func: files, Expected: gold, Reason: "got none"},
-		{Name: "broken gold", Func: files, Result: gold, Expected: metrictest.File(t, "b.docx", "junk"), Warning: "own file"},
+		{Name: "broken gold", Func: files, Result: gold, Expected: metrictest.File(t, "b.docx", "junk"), Warning: "fault of the task"},
 		{Name: "empty lines", Func: files + "_and_ignore_new_lines", Result: plain(t, "One two", "", "Three"), Expected: gold, Options: `{"ignore_blanks":false}`, Score: 1},
 		{Name: "any order", Func: "compare_docx_lines", Result: plain(t, "Three ", "", "One two", "Three"), Expected: gold, Score: 1},
 		{Name: "one short", Func: "compare_docx_lines", Result: plain(t, "Three"), Expected: gold, Reason: "'One two' is missing"},
