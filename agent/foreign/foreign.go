@@ -121,7 +121,11 @@ func program(argv func(*Agent, request) ([]string, error)) builder {
 		if err != nil {
 			return nil, err
 		}
-		return &stdio.Agent{Argv: command, Args: r.args, ActionSpace: r.ActionSpace, ObservationType: r.ObservationType}, nil
+		limits, err := service.ReadLimits(os.Getenv, service.ChatTimeout)
+		if err != nil {
+			return nil, err
+		}
+		return &stdio.Agent{Argv: command, Args: r.args, ActionSpace: r.ActionSpace, ObservationType: r.ObservationType, Limits: limits}, nil
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -185,20 +186,51 @@ func TestPrintsGoToTheLog(t *testing.T) {
 	assert.Equal(t, agent.Usage{Input: 7, Output: 3}, p.Calls[0].Usage)
 }
 
+// shellAgent returns the value of --agent that runs a script.
+func shellAgent(t *testing.T, script string) string {
+	file := filepath.Join(t.TempDir(), "agent.sh")
+	require.NoError(t, os.WriteFile(file, []byte(script), 0o644))
+	return "exec:sh '" + file + "'"
+}
+
+func TestEndlessOutputIsCutAndTheAgentGoesOn(t *testing.T) {
+	const ready = `read -r l; echo '{"bench":1,"type":"ready"}'; read -r l; `
+	const done = `; echo '{"bench":1,"type":"actions","actions":["DONE"]}'`
+	for name, script := range map[string]string{
+		"short lines": `yes { | head -c 300000000` + done,
+		"one line":    `yes '{"' | tr -d '\n' | head -c 100000000` + done,
+		"stderr":      `yes "$(printf '\377\376')" | head -c 300000000 >&2` + done,
+		"crash":       `yes | head -c 10000000; printf 'last \377 words'; exit 1`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			p := play(t.Context(), t, newDesk(80, 60, 1), 2, shellAgent(t, ready+script), args())
+			runtime.ReadMemStats(&after)
+			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(250<<20))
+			assert.Less(t, p.Output.Len(), 5<<20)
+			if name == "crash" {
+				assert.EqualError(t, p.err, "the agent ended (exit status 1) with no answer; it last printed: last \uFFFD words")
+				return
+			}
+			require.NoError(t, p.err)
+			assert.Equal(t, agent.Done, p.Stop)
+		})
+	}
+}
+
 func TestAProgramsMessages(t *testing.T) {
 	const ready = `read -r l; echo '{"bench":1,"type":"ready"}'; read -r l; `
 	for name, c := range map[string]struct{ script, err, log string }{
 		"prints":        {ready + `printf '%s\n{"a":1}\n50%% {' "$l"; echo '{"type":"actions","actions":["DONE"],"bench":1}'`, "", "{\"a\":1}\n50% {"},
 		"no newline":    {ready + `printf '{"bench":1,"type":"actions","actions":["DONE"]}'`, "", ""},
 		"later version": {`echo '{"bench":2,"type":"ready"}'`, "speaks version 2", ""},
-		"out of turn":   {ready + `echo '{"bench":1,"type":"ready"}'`, `"ready" where "actions" was due`, ""},
+		"out of turn":   {ready + `echo '{"bench":1,"type":"ready"}'`, `"ready" where "actions" was expected`, ""},
 		"malformed":     {ready + `echo '{"bench":1,"type":"actions","actions":"DONE"}'`, "malformed", ""},
 		"killed":        {ready + `kill -9 $$`, "signal: killed", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file := filepath.Join(t.TempDir(), "agent.sh")
-			require.NoError(t, os.WriteFile(file, []byte(c.script), 0o644))
-			p := play(t.Context(), t, newDesk(80, 60, 1), 2, "exec:sh '"+file+"'", args())
+			p := play(t.Context(), t, newDesk(80, 60, 1), 2, shellAgent(t, c.script), args())
 			if c.err != "" {
 				require.ErrorContains(t, p.err, c.err)
 				return

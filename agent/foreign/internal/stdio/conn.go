@@ -1,42 +1,33 @@
 package stdio
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
-	"strings"
-	"sync"
 	"time"
 
 	"bench/agent/supervise"
 )
 
-const (
-	// maxLine is the longest message. A longer line is taken for a print.
-	maxLine = 16 << 20
-	// farewell is the time that an agent gets to exit by itself.
-	farewell = 2 * time.Second
-	maxTail  = 2000
-)
+// exitGrace is the time that an agent gets to exit by itself.
+const exitGrace = 2 * time.Second
 
 // A conn is a running agent.
 type conn struct {
 	process  *supervise.Process
 	stdin    io.WriteCloser
-	prints   *prints
+	output   *outputLog
 	messages chan []byte // closed when the agent has ended
+	requests *monitor
 }
 
-func dial(argv []string, log io.Writer) (*conn, error) {
-	c := &conn{prints: &prints{log: log}, messages: make(chan []byte)}
-	output, stdout := io.Pipe()
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr = stdout, c.prints
+func (a *Agent) start(log io.Writer) (*conn, error) {
+	c := &conn{output: &outputLog{log: log}, messages: make(chan []byte), requests: &monitor{Limits: a.Limits, outages: &a.outages}}
+	stdout := &splitter{output: c.output, messages: c.messages}
+	cmd := exec.Command(a.Argv[0], a.Argv[1:]...)
+	cmd.Stdout, cmd.Stderr = stdout, c.output
 	var err error
 	if c.stdin, err = cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -46,29 +37,14 @@ func dial(argv []string, log io.Writer) (*conn, error) {
 	}
 	go func() {
 		<-c.process.Ended()
-		stdout.Close()
+		stdout.flush()
+		close(c.messages)
 	}()
-	go c.read(output)
 	return c, nil
 }
 
-func (c *conn) read(output io.Reader) {
-	defer close(c.messages)
-	lines := bufio.NewReaderSize(output, maxLine)
-	for {
-		line, err := lines.ReadSlice('\n')
-		printed, message := splitLine(line)
-		_, _ = c.prints.Write(printed)
-		if message != nil {
-			c.messages <- bytes.Clone(message)
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return
-		}
-	}
-}
-
-// ask sends a message and returns the answer, which must be of the type want.
+// ask sends a message and returns the answer, which must be of the type want. Its
+// deadline is ctx's, or the monitor's while the agent waits for its model.
 func (c *conn) ask(ctx context.Context, message any, want string) (reply, error) {
 	line, err := json.Marshal(message)
 	if err != nil {
@@ -77,70 +53,49 @@ func (c *conn) ask(ctx context.Context, message any, want string) (reply, error)
 	// The write blocks if the agent is not reading, and fails only once it has
 	// ended, which the closing of c.messages reports better.
 	go func() { _, _ = c.stdin.Write(append(line, '\n')) }()
-	select {
-	case answer, alive := <-c.messages:
-		if !alive {
-			exit, _ := c.process.Stop() // it has no folder to remove
-			return reply{}, fmt.Errorf("the agent ended (%s) with no answer%s", exit.Status, c.prints.last())
+	ticker := time.NewTicker(monitorTick)
+	defer ticker.Stop()
+	c.requests.resume(ctx)
+	defer c.requests.pause()
+	for err == nil {
+		select {
+		case answer, alive := <-c.messages:
+			if !alive {
+				exit, _ := c.process.Stop() // it has no folder to remove
+				return reply{}, fmt.Errorf("the agent ended (%s) with no answer%s", exit.Status, c.output.lastLine())
+			}
+			r, parseErr := parseReply(answer, want)
+			if parseErr != nil || r.Type == want {
+				return r, parseErr
+			}
+			err = c.requests.observe(ctx, r.request)
+		case <-ticker.C:
+			err = c.requests.tick()
+		case <-ctx.Done():
+			err = ctx.Err()
 		}
-		return parseReply(answer, want)
-	case <-ctx.Done():
-		return reply{}, ctx.Err()
 	}
+	return reply{}, err
 }
 
-// close ends the agent and its children, and returns once all that they printed
-// is in the log. If ctx is still live, the agent may first exit by itself.
-func (c *conn) close(ctx context.Context) {
+// close ends the agent and its children, and returns once their output is in the log.
+// If mayFinish is set and ctx is live, the agent may first exit by itself.
+func (c *conn) close(ctx context.Context, mayFinish bool) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		for range c.messages {
 		}
 	}()
-	c.stdin.Close()
-	select {
-	case <-drained:
-	case <-ctx.Done():
-	case <-time.After(farewell):
+	if mayFinish {
+		c.stdin.Close()
+		select {
+		case <-drained:
+		case <-ctx.Done():
+		case <-time.After(exitGrace):
+		}
 	}
 	_, _ = c.process.Stop()
 	<-drained
-}
-
-// prints passes both of an agent's streams to the log, and keeps the end of them.
-type prints struct {
-	mu   sync.Mutex
-	log  io.Writer
-	tail []byte
-}
-
-// Write never fails, since that would block the agent.
-func (p *prints) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, _ = p.log.Write(data)
-	p.tail = append(p.tail, data[max(0, len(data)-maxTail):]...)
-	p.tail = p.tail[max(0, len(p.tail)-maxTail):]
-	return len(data), nil
-}
-
-// end returns the last lines printed.
-func (p *prints) end() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	text := string(p.tail)
-	if len(text) == maxTail { // half a line may hold half a key, which nothing would hide
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	return strings.TrimSpace(text)
-}
-
-// last words the last line printed as the end of an error.
-func (p *prints) last() string {
-	text := p.end()
-	if text == "" {
-		return ""
-	}
-	return "; it last printed: " + text[strings.LastIndexByte(text, '\n')+1:]
+	c.output.close()
 }

@@ -1,7 +1,6 @@
 package stdio
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,11 +49,26 @@ type reply struct {
 	Actions  []json.RawMessage `json:"actions"`
 	Response json.RawMessage   `json:"response"`
 	More     bool              `json:"more"`
-	Usage    usage             `json:"usage"`
+
+	// Of "actions" and "error".
+	Usage   usage  `json:"usage"`
+	Warning string `json:"warning"`
 
 	// Of "error".
 	Message string `json:"message"`
 	Service bool   `json:"service"`
+
+	request
+}
+
+// A request reports an agent's request to its model service. One that ends with
+// neither a status nor an error says nothing of the service's health.
+type request struct {
+	State  string `json:"state"` // "started" or "ended"
+	Host   string `json:"host"`
+	Status int    `json:"status"`
+	Body   string `json:"body"`
+	Error  string `json:"error"`
 }
 
 type usage struct {
@@ -72,45 +86,25 @@ func (u usage) counts() agent.Usage {
 	}
 }
 
-// splitLine parts a line of an agent's output into what it printed and the message,
-// if any, that ends it. A print with no newline shares its line with the next message.
-func splitLine(line []byte) (printed, message []byte) {
-	const mostTries = 64
-	for at, tries := 0, 0; tries < mostTries; at, tries = at+1, tries+1 {
-		next := bytes.IndexByte(line[at:], '{')
-		if next < 0 {
-			break
-		}
-		at += next
-		var head struct{ Bench, Type any }
-		if json.Unmarshal(line[at:], &head) != nil {
-			continue
-		}
-		// An agent may well print what it was sent.
-		if head.Bench == nil || head.Type == "hello" || head.Type == "observation" {
-			break
-		}
-		return line[:at], line[at:]
-	}
-	return line, nil
-}
-
-// parseReply reads a message that should be of the given type.
+// parseReply reads a message that should be of the given type, or a request. The reply
+// is empty if the message is not valid.
 func parseReply(message []byte, want string) (reply, error) {
 	var r reply
 	switch err := json.Unmarshal(message, &r); {
 	case err != nil:
-		return r, fmt.Errorf("the agent's message is malformed: %w", err)
+		return reply{}, fmt.Errorf("the agent's message is malformed: %w", err)
 	case r.Bench != version:
-		return r, fmt.Errorf("the agent speaks version %d of the protocol, and bench speaks version %d", r.Bench, version)
+		return reply{}, fmt.Errorf("the agent speaks version %d of the protocol, and bench speaks version %d", r.Bench, version)
+	case r.Usage.CostUSD != nil && *r.Usage.CostUSD < 0:
+		return reply{}, fmt.Errorf("the agent's message has a cost of %v", *r.Usage.CostUSD)
 	case r.Type == "error" && r.Service:
-		return r, &agent.ServiceError{Service: "the agent's model", Err: errors.New(r.Message)}
+		return r, &agent.ServiceError{Service: modelService, Err: errors.New(r.Message)}
 	case r.Type == "error":
 		return r, errors.New(r.Message)
-	case r.Type != want:
-		return r, fmt.Errorf("the agent sent a message of type %q where %q was due", r.Type, want)
-	case r.Usage.CostUSD != nil && *r.Usage.CostUSD < 0:
-		return r, fmt.Errorf("the agent's message has a cost of %v", *r.Usage.CostUSD)
+	case r.Type == "request" && r.State != "started" && r.State != "ended":
+		return reply{}, errors.New(`the agent's request message needs the state "started" or "ended"`)
+	case r.Type != want && r.Type != "request":
+		return reply{}, fmt.Errorf("the agent sent a message of type %q where %q was expected", r.Type, want)
 	}
 	return r, nil
 }

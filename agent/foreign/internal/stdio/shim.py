@@ -1,6 +1,6 @@
 """Runs an agent written for OSWorld, and speaks bench's protocol for it.
 
-Its arguments are a module or a file, and a class. It needs only the standard library.
+Its arguments are a module or a file, a class, and the source of http_hooks.py. It needs only the standard library.
 """
 from __future__ import annotations
 
@@ -14,19 +14,25 @@ import importlib.util
 import inspect
 import json
 import logging
+import numbers
 import os
 import signal
 import sys
 import tempfile
+import threading
 import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Callable, Iterator
 
 MAX_RESPONSE = 1 << 20
+MAX_ERROR = 10_000
+MAX_LINE = 16 << 20
+# The statuses by which a service rejects what the agent sent.
+BAD_REQUEST = (400, 413, 422)
 # An exception from one of these is the failure of a model's service, and not of the agent.
-SERVICE_MODULES = ("anthropic", "botocore", "google.api_core", "groq", "httpx", "openai", "requests", "urllib.error",
-                   "urllib3")
+SERVICE_MODULES = ("aiohttp", "anthropic", "botocore", "google.api_core", "groq", "httpx", "openai", "requests",
+                   "urllib.error", "urllib3")
 
 
 class Unusable(Exception):
@@ -44,6 +50,7 @@ class Channel:
         self.outgoing = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        self.lock = threading.Lock()
 
     def receive(self) -> dict[str, Any]:
         line = self.incoming.readline()
@@ -53,8 +60,41 @@ class Channel:
 
     def send(self, kind: str, **fields: Any) -> None:
         line = json.dumps({"bench": 1, "type": kind, **fields}, default=plain, allow_nan=False)
-        self.outgoing.write(line.encode() + b"\n")
-        self.outgoing.flush()
+        if len(line) >= MAX_LINE:
+            raise Unusable(f"the agent's actions take {len(line)} bytes, and the limit is {MAX_LINE}")
+        with self.lock:
+            self.outgoing.write(line.encode() + b"\n")
+            self.outgoing.flush()
+
+
+class Meter:
+    """Reads an agent's bench_usage, which is the total of the current prediction, and gives out each part once."""
+
+    def __init__(self) -> None:
+        self.start(None)
+
+    def start(self, agent: Any) -> None:
+        """Begins a prediction. What the attribute holds is left over from the last one."""
+        self.agent = agent
+        self.stale = getattr(agent, "bench_usage", None)
+        self.stale_copy = dict(self.stale) if isinstance(self.stale, dict) else None
+        self.reported: dict[str, Any] = {}
+
+    def growth(self) -> dict[str, Any] | None:
+        """Returns what the agent has spent since the last report, if anything."""
+        usage = getattr(self.agent, "bench_usage", None)
+        if not isinstance(usage, dict) or (usage is self.stale and usage == self.stale_copy and not self.reported):
+            return None
+        more = {key: max(0, value - self.reported.get(key, 0)) for key, value in usage.items()
+                if isinstance(value, numbers.Real)}
+        if not any(more.values()):
+            return None
+        self.reported.update({key: self.reported.get(key, 0) + value for key, value in more.items()})
+        return {**usage, **more}
+
+    def rest(self) -> Any:
+        """Returns the usage to report at the end of a prediction."""
+        return self.growth() if self.reported else getattr(self.agent, "bench_usage", None)
 
 
 def plain(value: Any) -> Any:
@@ -74,9 +114,10 @@ def as_text(response: Any) -> str:
 class Env:
     """As much of OSWorld's DesktopEnv, and of its controller, as agents that hold one use."""
 
-    def __init__(self, channel: Channel, action_space: str) -> None:
+    def __init__(self, channel: Channel) -> None:
         self.channel = channel
-        self.action_space = action_space
+        self.meter = Meter()
+        self.action_space = "pyautogui"
         self.controller = self
         self.vm_ip = None
         self.seen: dict[str, Any] = {}
@@ -94,9 +135,16 @@ class Env:
         if not self.seen:
             raise Unusable("the agent uses its environment while it is built, before there is a machine")
         if not self.ending:
-            self.channel.send("actions", actions=actions, more=True)
+            self.channel.send("actions", actions=actions, more=True, usage=self.meter.growth())
             self.receive()
         return self.observation()
+
+    def report_usage(self) -> None:
+        """Reports what the agent has spent within a prediction. Past the cost limit, it does not return."""
+        usage = None if self.ending else self.meter.growth()
+        if usage:
+            self.channel.send("actions", actions=[], more=True, usage=usage)
+            self.receive()
 
     def step(self, action: Any, pause: float = 0) -> tuple[dict[str, Any], int, bool, dict[str, bool]]:
         word = action.get("action_type") if isinstance(action, dict) else action
@@ -192,14 +240,15 @@ def build(cls: Any, hello: dict[str, Any], env: Env, args: argparse.Namespace) -
 class Driver:
     """Calls an agent's methods in whichever of OSWorld's ways their signatures ask for."""
 
-    def __init__(self, source: str, name: str, channel: Channel) -> None:
-        hello = channel.receive()
+    def __init__(self, source: str, name: str, env: Env) -> None:
+        hello = env.channel.receive()
         module = load(source)
         if not callable(getattr(module, name, None)):
             others = [key for key, value in vars(module).items() if inspect.isclass(value)
                       and (hasattr(value, "predict") or hasattr(value, "step"))]
             raise Unusable(f"there is no class {name}; the agents there are: {', '.join(others) or 'none'}")
-        self.env = Env(channel, hello.get("action_space", "pyautogui"))
+        self.env = env
+        env.action_space = hello.get("action_space", env.action_space)
         self.args = argparse.Namespace(max_steps=hello["max_steps"])
         self.agent = build(getattr(module, name), hello, self.env, self.args)
         if hasattr(self.agent, "predict"):
@@ -233,6 +282,7 @@ class Driver:
     def predict(self) -> tuple[Any, list[Any]]:
         """Returns the response, and the actions that are still to be done."""
         agent, env, seen = self.agent, self.env, self.env.seen
+        env.meter.start(agent)
         if not hasattr(agent, "predict"):
             _, code, status, _, done = agent.step(seen["instruction"], env, self.args)
             return code, self.ending(done or status is False)
@@ -267,43 +317,70 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def from_service(error: BaseException) -> bool:
-    return any(isinstance(cause, ConnectionError) or (type(cause).__module__ + ".").startswith(module + ".")
-               for cause in causes(error) for module in SERVICE_MODULES)
+class Service:
+    """The agent's model service, as http_hooks.py sees it."""
+
+    def __init__(self, hooks_source: str, env: Env) -> None:
+        self.env, self.pid = env, os.getpid()
+        self.hooks = ModuleType("http_hooks")
+        exec(compile(hooks_source, "<bench's HTTP hooks>", "exec"), vars(self.hooks))
+        self.watcher = self.hooks.install(self.report)
+
+    def report(self, state: str, **fields: Any) -> None:
+        if os.getpid() != self.pid:  # a forked child may have copied the channel's lock while it was held
+            return
+        if state == "started" and threading.current_thread() is threading.main_thread():
+            self.env.report_usage()
+        self.env.channel.send("request", state=state, **fields)
+
+    def caused(self, error: BaseException) -> bool:
+        """Returns whether an exception is the service's failure, and not the agent's bad request."""
+        found = [cause for cause in causes(error) if isinstance(cause, ConnectionError)
+                 or any((type(cause).__module__ + ".").startswith(module + ".") for module in SERVICE_MODULES)]
+        return bool(found) and (self.hooks.status_of(found[0]) or self.watcher.last_status) not in BAD_REQUEST
+
+    def warning(self) -> str:
+        host, self.watcher.doubt = self.watcher.doubt, ""
+        return f"the agent's POST to {host} failed, and was not taken for a model call" if host else ""
 
 
-def serve(source: str, name: str, channel: Channel) -> None:
-    driver = Driver(source, name, channel)
+def serve(source: str, name: str, env: Env, service: Service) -> None:
+    driver = Driver(source, name, env)
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("desktopenv").setLevel(logging.INFO)
     agent = driver.agent
-    channel.send("ready", observation_type=str(getattr(agent, "observation_type", "")),
-                 terminal=bool(getattr(agent, "require_terminal", False)))
-    driver.env.receive()
+    service.watcher.ready = True
+    env.channel.send("ready", observation_type=str(getattr(agent, "observation_type", "")),
+                     terminal=bool(getattr(agent, "require_terminal", False)))
+    env.receive()
     driver.reset()
     while True:
         response, actions = driver.predict()
-        channel.send("actions", actions=actions, response=as_text(response), usage=getattr(agent, "bench_usage", None))
-        driver.env.receive()
+        env.channel.send("actions", actions=actions, response=as_text(response), usage=env.meter.rest(),
+                         warning=service.warning())
+        env.meter.start(None)
+        env.receive()
 
 
 def main() -> None:
-    source, name = sys.argv[1:]
+    source, name, hooks_source = sys.argv[1:]
     sys.argv = [source]
-    channel = Channel()
+    env = Env(Channel())
     # The log then shows where an agent hung, or where a library crashed.
     faulthandler.enable()
     faulthandler.register(signal.SIGTERM, chain=True)
+    service = Service(hooks_source, env)
     try:
-        serve(source, name, channel)
+        serve(source, name, env, service)
     except Unusable as error:
-        channel.send("error", message=str(error))
+        env.channel.send("error", message=str(error), usage=env.meter.growth())
     except Exception as error:
         trace = error.__traceback__
         while trace and trace.tb_frame.f_globals is globals():
             trace = trace.tb_next
         traceback.print_exception(type(error), error, trace)
-        channel.send("error", message=f"{type(error).__name__}: {error}", service=from_service(error))
+        env.channel.send("error", message=f"{type(error).__name__}: {error}"[:MAX_ERROR], service=service.caused(error),
+                         usage=env.meter.growth(), warning=service.warning())
 
 
 if __name__ == "__main__":
