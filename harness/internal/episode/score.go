@@ -69,7 +69,7 @@ func (e *Episode) judge(ctx context.Context, evidence *evaluate.Evidence) (resul
 	if err != nil {
 		return result, err
 	}
-	if err := e.writeJSON(results.EvidenceFile, json.RawMessage(data)); err != nil {
+	if err := e.writeJSON(results.EvidenceFile, json.RawMessage(e.Secrets.JSONAndKeys(data))); err != nil {
 		return result, err
 	}
 	var stored evaluate.Evidence

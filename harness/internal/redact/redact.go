@@ -2,6 +2,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -46,16 +47,22 @@ func (s Secrets) Flag(value string) string {
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
 
 // JSON redacts the strings of a JSON text, and leaves its keys and order alone.
-func (s Secrets) JSON(data []byte) []byte {
+func (s Secrets) JSON(data []byte) []byte { return s.strings(data, false) }
+
+// JSONAndKeys is [Secrets.JSON] for a text whose keys may come from a page or a guest.
+func (s Secrets) JSONAndKeys(data []byte) []byte { return s.strings(data, true) }
+
+func (s Secrets) strings(data []byte, keys bool) []byte {
 	if len(s) == 0 {
 		return data
 	}
-	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+	return jsonString.ReplaceAllFunc(data, func(match []byte) []byte {
+		quoted, isKey := bytes.CutSuffix(match, []byte(":"))
 		var text string
-		if json.Unmarshal(quoted, &text) != nil || s.Text(text) == text {
-			return quoted
+		if isKey && !keys || json.Unmarshal(quoted, &text) != nil || s.Text(text) == text {
+			return match
 		}
-		quoted, _ = json.Marshal(s.Text(text))
-		return quoted
+		redacted, _ := json.Marshal(s.Text(text))
+		return append(redacted, match[len(quoted):]...)
 	})
 }
