@@ -35,6 +35,7 @@ const agentGrace = 5 * time.Second
 // RunAgent runs a new agent under the time limit, and returns what to give EndTurn.
 func (e *Episode) RunAgent(ctx context.Context, newAgent func() agent.Agent) (agent.Outcome, error) {
 	timeUp := &agent.Halt{Stop: agent.TimeLimit, Reason: fmt.Sprintf("the agent had %v", e.Timeout)}
+	ctx = clock.WithNotifier(ctx, func(text string) { e.OnDelay(e.Secrets.Text(text)) })
 	turn, cancel := clock.WithLimit(ctx, e.Timeout, timeUp, e.log)
 	defer cancel()
 	type result struct {
