@@ -25,7 +25,7 @@ type Run struct {
 	Settings Settings
 	// Rows are all the tries, in the order of the file. [Final] picks those that count.
 	Rows []Row
-	// Warnings are for the user: they tell of a last line that was cut short and left out.
+	// Warnings are for the user: they report a truncated last line that was left out.
 	Warnings []string
 }
 
@@ -55,7 +55,7 @@ func Scan(run string, each func(Row)) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	torn, err := jsonl.Scan(r.File, parseRow, func(stored *storedRow) {
+	truncated, err := jsonl.Scan(r.File, parseRow, func(stored *storedRow) {
 		if stored.Settings != nil && r.Settings.V == 0 {
 			r.Settings = *stored.Settings
 		}
@@ -67,8 +67,8 @@ func Scan(run string, each func(Row)) (*Run, error) {
 		return nil, notARun(run)
 	case err != nil:
 		return nil, err
-	case torn > 0:
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last row was cut short, and is left out", r.File, torn))
+	case truncated > 0:
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: the last row was cut short, and is left out", r.File, truncated))
 	}
 	return r, nil
 }

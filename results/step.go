@@ -23,13 +23,13 @@ type Settings struct {
 	V     int    `json:"v"`
 	Run   string `json:"run"`
 	Label string `json:"label,omitempty"`
-	// Tasks are all the tasks of the run, whichever shard plays them.
+	// Tasks are all the tasks of the run, whichever shard runs them.
 	Tasks  []string `json:"tasks"`
 	Repeat int      `json:"repeat"`
 	Shard  string   `json:"shard,omitempty"` // as "2/4"
-	// Flags are the settings that bear on a result, by the name of their flag.
+	// Flags are the settings that affect a result, by the name of their flag.
 	Flags map[string]string `json:"flags"`
-	// Prices are those that costs were worked out with, by model.
+	// Prices are those that costs were computed with, by model.
 	Prices map[string]Price `json:"prices,omitempty"`
 }
 
@@ -97,13 +97,13 @@ type Action struct {
 	// Text describes it, and Action is agent.Action's JSON.
 	Text   string          `json:"text"`
 	Action json.RawMessage `json:"action,omitempty"`
-	// Code is the pyautogui code that it left as, if it did.
+	// Code is the pyautogui code that was sent for it, if any.
 	Code   string `json:"code,omitempty"`
 	Effect string `json:"effect"`
 	Error  string `json:"error,omitempty"`
 }
 
-// A Check is an entry of checks.json: what one metric made of the machine.
+// A Check is an entry of checks.json: the score and reason that one metric gave.
 type Check struct {
 	Func   string  `json:"func"`
 	Score  float64 `json:"score"`

@@ -39,7 +39,7 @@ type Library struct {
 	Ref string
 	// CacheDir is where downloads go, instead of the user's cache.
 	CacheDir string
-	// Progress, if set, is told of downloads.
+	// Progress, if set, receives messages about downloads.
 	Progress io.Writer
 }
 
@@ -49,7 +49,7 @@ func (l *Library) downloaded() string {
 	return filepath.Join(cmp.Or(l.CacheDir, cache.DefaultDir()), "osworld", url.PathEscape("at-"+l.ref()))
 }
 
-// available returns the evaluation_examples folder, if it takes no download.
+// available returns the evaluation_examples folder, if it needs no download.
 func (l *Library) available() string {
 	dir := cmp.Or(l.OSWorld, l.downloaded())
 	if abs, err := filepath.Abs(dir); err != nil || filepath.Base(abs) != examplesFolder {
@@ -77,7 +77,7 @@ func (l *Library) Commit(ctx context.Context) string {
 	return strings.TrimSpace(string(out))
 }
 
-// Pull returns OSWorld's evaluation_examples folder, downloading it if need be.
+// Pull returns OSWorld's evaluation_examples folder, downloading it if necessary.
 func (l *Library) Pull(ctx context.Context) (string, error) {
 	if dir := l.available(); dir != "" {
 		return dir, nil

@@ -50,11 +50,11 @@ func (l *Library) Select(ctx context.Context, selectors ...string) ([]*Task, err
 			return nil, l.noMatch(selector)
 		}
 		for _, t := range found {
-			if twin := seen[t.Name]; twin == nil {
+			if other := seen[t.Name]; other == nil {
 				seen[t.Name] = t
 				all = append(all, t)
-			} else if twin.Hash != t.Hash {
-				return nil, fmt.Errorf(`%s and %s are both the task %s; give one another "id"`, twin.Path, t.Path, t.Name)
+			} else if other.Hash != t.Hash {
+				return nil, fmt.Errorf(`%s and %s are both the task %s; give one another "id"`, other.Path, t.Path, t.Name)
 			}
 		}
 	}

@@ -61,7 +61,7 @@ func TestSelect(t *testing.T) {
 		_, err := l.Select(t.Context(), selector)
 		assert.ErrorContains(t, err, want, selector)
 	}
-	_, err := l.Select(t.Context(), own, write(t, filepath.Join(t.TempDir(), "twin.json"), with(`"instruction": "other"`)))
+	_, err := l.Select(t.Context(), own, write(t, filepath.Join(t.TempDir(), "other.json"), with(`"instruction": "other"`)))
 	assert.ErrorContains(t, err, "are both the task local/buy")
 	_, err = (&Library{OSWorld: t.TempDir()}).Select(t.Context(), "all")
 	assert.ErrorContains(t, err, "holds no evaluation_examples")

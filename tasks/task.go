@@ -30,7 +30,7 @@ type Task struct {
 	Source Source
 	// Path is the task's file, for messages.
 	Path string
-	// Hash covers all that bears on the score: the file, less its solutions and
+	// Hash covers everything that affects the score: the file, without its solutions and
 	// gap, and its site.
 	Hash string
 	// OSWorldCommit is the version of OSWorld that a [Library] took the task from,
@@ -128,7 +128,7 @@ type Move struct {
 
 // A Target describes one item on the screen.
 type Target struct {
-	// Name is the item's text: exact, else a unique part; case-blind.
+	// Name is the item's text: exact, else a unique part; case-insensitive.
 	Name string `json:"name"`
 	Role string `json:"role,omitempty"`
 	// Near is text in the item's row.

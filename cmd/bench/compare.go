@@ -15,7 +15,7 @@ func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare A B",
 		Short: "Compare two runs, task by task",
-		Long: `Compare two runs, paired by task: B less A with its interval, the tasks won and
+		Long: `Compare two runs, paired by task: B minus A with its interval, the tasks won and
 lost, time and cost, and every setting that differs. When the data cannot tell,
 it says so, and how many repeats would.
 

@@ -34,9 +34,11 @@ Exit status: 1 for regressed and incomplete, and with --strict for inconclusive.
 		Example: `  bench gate main runs/candidate --junit gate.xml --summary "$GITHUB_STEP_SUMMARY"`,
 		Args:    wantArgs(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if inRange := points >= 0 && points <= 100; !inRange {
+			inRange := points >= 0 && points <= 100 // false for NaN
+			if !inRange {
 				return fmt.Errorf("--margin %v: want points of score, from 0 to 100", points)
-			} else if points > 0 && points < 1 {
+			}
+			if points > 0 && points < 1 {
 				printWarnings(cmd, []string{fmt.Sprintf("--margin is in points out of 100, so %v is less than one point", points)})
 			}
 			c, err := compare.Open(args[0], args[1])

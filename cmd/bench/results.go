@@ -30,7 +30,8 @@ and write them to results/README.md.
   bench results --format csv > results.csv
   bench results --check`,
 		RunE: func(cmd *cobra.Command, runs []string) (err error) {
-			if view.Latest = len(runs) == 0; view.Latest {
+			view.Latest = len(runs) == 0
+			if view.Latest {
 				if runs, err = record.Files(); err != nil {
 					return err
 				}
@@ -52,7 +53,7 @@ and write them to results/README.md.
 					return err
 				}
 			}
-			return keepReadme(cmd, groups, check)
+			return updateReadme(cmd, groups, check)
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 1 if results/README.md is stale")
@@ -62,7 +63,7 @@ and write them to results/README.md.
 	return cmd
 }
 
-func keepReadme(cmd *cobra.Command, groups []*tally.Group, check bool) error {
+func updateReadme(cmd *cobra.Command, groups []*tally.Group, check bool) error {
 	readme, err := record.NewReadme(groups)
 	if err != nil {
 		return err
@@ -94,7 +95,7 @@ func printWarnings(cmd *cobra.Command, warnings []string) {
 	}
 }
 
-// wantArgs is cobra.RangeArgs with the usage in its error. A most of 0 is no limit.
+// wantArgs is cobra.RangeArgs with the usage in its error. If most is 0, there is no limit.
 func wantArgs(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || most > 0 && len(args) > most {

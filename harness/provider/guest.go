@@ -6,12 +6,12 @@ import (
 	"bench/osworld/machine"
 )
 
-// A Booter starts machines that run a guest server. All that lies above the
-// connection to that server is the same for every one, and over SSH.
+// A Booter starts machines that run a guest server. The code above the connection
+// to that server is shared by all Booters, local or remote.
 type Booter interface {
-	// Boot is as [Provider.Start], and returns once the guest server answers.
+	// Boot is like [Provider.Start], and returns once the guest server answers.
 	Boot(ctx context.Context) (Guest, error)
-	// Close is as [Provider.Close].
+	// Close is like [Provider.Close].
 	Close() error
 }
 
@@ -23,6 +23,6 @@ const IncidentsPort = -1
 type Guest interface {
 	machine.Ports
 	Describe() Description
-	// Close is as [Machine.Close].
+	// Close is like [Machine.Close].
 	Close() error
 }

@@ -1,5 +1,7 @@
 // Package provider is the contract between the harness and the back ends, in
 // the packages below it, that start machines.
+//
+// It is not a public package.
 package provider
 
 import (
@@ -37,8 +39,8 @@ type Description struct {
 	// Facts are the image or the packages' versions.
 	Facts    map[string]string
 	Warnings []string
-	// Proxy is the address, as the machine sees it, of its way to the web, if
-	// Chrome has to be told.
+	// Proxy is the address, as the machine sees it, of its web proxy, if Chrome
+	// must be configured to use it.
 	Proxy string
 	// Offline is set for a machine with no network of its own.
 	Offline bool
@@ -59,7 +61,7 @@ type Kind struct {
 	Open func(ctx context.Context, c Config) (Provider, error)
 	// Doctor checks each thing that the provider relies on.
 	Doctor func(ctx context.Context, c Config) []Finding
-	// Clean, if set, removes what dead runs left, and names it.
+	// Clean, if set, removes what killed runs left behind, and lists it.
 	Clean func(ctx context.Context, c Config) ([]string, error)
 }
 
@@ -75,7 +77,7 @@ type Offer struct {
 	Desktop bool
 	// Open is set when the machine's network cannot be closed.
 	Open bool
-	// Own is set when the computer is the user's, and not a throwaway.
+	// Own is set when the computer is the user's, and not a disposable one.
 	Own bool
 	// OCR, if set, is the system's own, which the loop then uses.
 	OCR agent.OCR

@@ -122,7 +122,8 @@ func differences(base, next facts) []Change {
 	for _, name := range slices.Compact(names) {
 		if a, b := base.text(name), next.text(name); a != b {
 			// A record holds the scrubbed form of what its run folder holds.
-			if clean := secret.Scrubber(); clean(a) != b && a != clean(b) {
+			clean := secret.Scrubber()
+			if clean(a) != b && a != clean(b) {
 				changes = append(changes, Change{name, a, b})
 			}
 		}

@@ -1,4 +1,6 @@
-// Package compare sets two runs side by side, task by task, and gives the gate's verdict.
+// Package compare compares two runs, task by task, and gives the gate's verdict.
+//
+// It is not a public package.
 package compare
 
 import (
@@ -8,7 +10,7 @@ import (
 
 	"bench/results"
 	"bench/results/internal/records"
-	"bench/results/stats"
+	"bench/results/internal/stats"
 	"bench/results/tally"
 )
 
@@ -41,7 +43,7 @@ func (t Task) pair() stats.Pair {
 	return stats.Pair{Base: t.Base.Scores, New: t.New.Scores, Fixed: t.Base.Local && t.New.Local}
 }
 
-// noise is a change in a mean score that comes of rounding alone.
+// noise is the largest change in a mean score that rounding can cause.
 const noise = 1e-9
 
 func (t Task) lost() bool { return t.paired() && t.pair().Difference() < -noise }
@@ -52,7 +54,7 @@ type Comparison struct {
 	Base, New Side
 	// Tasks are those of either run, by name.
 	Tasks []Task
-	// Difference is new less base, over the tasks that both scored, each weighted equally.
+	// Difference is new minus base, over the tasks that both scored, each weighted equally.
 	Difference float64
 	Interval   stats.Interval
 	// Changes are the settings that differ.
@@ -95,7 +97,9 @@ func Runs(base, next *results.Run) (*Comparison, error) {
 	var bases, nexts []*tally.Task
 	for _, t := range c.Tasks {
 		if t.paired() {
-			c.pairs, bases, nexts = append(c.pairs, t.pair()), append(bases, t.Base), append(nexts, t.New)
+			c.pairs = append(c.pairs, t.pair())
+			bases = append(bases, t.Base)
+			nexts = append(nexts, t.New)
 		}
 	}
 	c.Base.Paired, c.New.Paired = tally.Sum(bases, 0), tally.Sum(nexts, 0)
@@ -116,7 +120,8 @@ func newSide(run *results.Run) (Side, error) {
 		if row.Status == results.Skip || row.Provider == "" {
 			continue
 		}
-		if s.provider = cmp.Or(s.provider, row.Provider); row.Provider != s.provider {
+		s.provider = cmp.Or(s.provider, row.Provider)
+		if row.Provider != s.provider {
 			return s, fmt.Errorf("%s mixes the providers %s and %s, whose scores are never pooled; give each provider's rows on their own",
 				run.File, s.provider, row.Provider)
 		}
@@ -128,7 +133,8 @@ func join(base, next []*tally.Task) []Task {
 	place := map[string]int{}
 	var tasks []Task
 	for i, t := range base {
-		place[t.Name], tasks = i, append(tasks, Task{Name: t.Name, Base: t})
+		place[t.Name] = i
+		tasks = append(tasks, Task{Name: t.Name, Base: t})
 	}
 	for _, t := range next {
 		if i, ok := place[t.Name]; ok {
@@ -141,14 +147,14 @@ func join(base, next []*tally.Task) []Task {
 	return tasks
 }
 
-// Warnings say where either run is not whole.
+// Warnings say where either run is incomplete.
 func (c *Comparison) Warnings() []string { return slices.Concat(c.Base.warnings, c.New.warnings) }
 
-// names lists the tasks that fit. It is never nil, so that JSON has a list.
-func (c *Comparison) names(fits func(Task) bool) []string {
+// names lists the tasks that match. It is never nil, so that JSON has a list.
+func (c *Comparison) names(matches func(Task) bool) []string {
 	names := []string{}
 	for _, t := range c.Tasks {
-		if fits(t) {
+		if matches(t) {
 			names = append(names, t.Name)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"bench/results/stats"
+	"bench/results/internal/stats"
 	"bench/results/table"
 	"bench/results/tally"
 )
@@ -25,10 +25,10 @@ const (
 const DefaultMargin = 0.05
 
 const (
-	// level is the permutation test's. It is under 5% to leave room for the false
+	// level is the permutation test's significance level. It is under 5% to leave room for the false
 	// alarms of the rule about one task.
 	level = 0.04
-	// collapseAttempts are the fewest, on each side, for which that rule holds.
+	// collapseAttempts is the fewest attempts, on each side, to which that rule applies.
 	collapseAttempts = 5
 )
 
@@ -40,7 +40,7 @@ type Rules struct {
 	Strict bool
 }
 
-// A Gate is a verdict with its grounds.
+// A Gate is a verdict with its evidence.
 type Gate struct {
 	Verdict Verdict `json:"verdict"`
 	// Failed says whether the verdict should stop a change.
@@ -68,21 +68,21 @@ func (c *Comparison) Gate(rules Rules) (*Gate, error) {
 	}
 	g := &Gate{
 		Difference: c.Difference, Interval: c.Interval, P: c.worse, Margin: rules.Margin, Changes: c.Changes, of: c,
-		MissingTasks: c.names(func(t Task) bool { return c.lack(t) != "" }),
+		MissingTasks: c.names(func(t Task) bool { return c.missing(t) != "" }),
 	}
 	dropped := c.worse <= level
 	g.RegressedTasks = c.names(func(t Task) bool { return lostLocally(t) || collapsed(t) || dropped && t.lost() })
 	margin := tally.Figure(new(100*rules.Margin), " points")
 	switch local, fallen := c.names(lostLocally), c.names(collapsed); {
 	case len(local) > 0:
-		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s lost in the local tier: %s.", tally.Count(len(local), "task was", "tasks were"), some(local))
+		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s lost in the local tier: %s.", tally.Count(len(local), "task was", "tasks were"), firstFew(local))
 	case dropped:
 		g.Verdict, g.Reason = Regressed, fmt.Sprintf("The score fell by %.1f points, more than chance explains (one-sided %s).", -100*c.Difference, pValue(c.worse))
 	case len(fallen) > 0:
-		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s from all passes to none: %s.", tally.Count(len(fallen), "task went", "tasks went"), some(fallen))
+		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s from all passes to none: %s.", tally.Count(len(fallen), "task went", "tasks went"), firstFew(fallen))
 	case len(g.MissingTasks) > 0:
 		g.Verdict, g.Reason = Incomplete, fmt.Sprintf("%s missing, errored or newly skipped: %s. The same bench run command, with the same --out, retries errors.",
-			tally.Count(len(g.MissingTasks), "task of the base is", "tasks of the base are"), some(g.MissingTasks))
+			tally.Count(len(g.MissingTasks), "task of the base is", "tasks of the base are"), firstFew(g.MissingTasks))
 	case len(c.pairs) == 0:
 		g.Verdict, g.Reason = Inconclusive, "No task has a score in both runs."
 	case c.fixed():
@@ -104,9 +104,9 @@ func collapsed(t Task) bool {
 		t.Base.Passes == len(t.Base.Scores) && t.New.Passes == 0
 }
 
-// lack says what the new run lacks of a task of the base, if anything. One error
+// missing says why a task of the base is incomplete in the new run, or "". One error
 // is enough: an agent that breaks the rig when it fails would otherwise score well.
-func (c *Comparison) lack(t Task) string {
+func (c *Comparison) missing(t Task) string {
 	planned := c.New.run.Settings.Repeat
 	switch {
 	case t.Base == nil:
@@ -125,8 +125,8 @@ func (c *Comparison) lack(t Task) string {
 	return ""
 }
 
-// some names the first few.
-func some(names []string) string {
+// firstFew lists the first few names.
+func firstFew(names []string) string {
 	const few = 3
 	if len(names) > few {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
@@ -138,7 +138,7 @@ func some(names []string) string {
 func (g *Gate) Page() table.Page {
 	missing := table.Table{Title: "Tasks of the base that the new run did not finish", Header: []string{"task", "why"}}
 	for _, t := range g.of.Tasks {
-		if why := g.of.lack(t); why != "" {
+		if why := g.of.missing(t); why != "" {
 			missing.Add(t.Name, why)
 		}
 	}

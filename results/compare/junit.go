@@ -39,7 +39,8 @@ type junitNote struct {
 func (g *Gate) WriteJUnit(w io.Writer) error {
 	verdict := junitCase{Class: "gate", Name: "verdict", Output: strings.Join(g.Page().Lines, "\n")}
 	suite := junitSuite{Name: "bench gate"}
-	if note := (&junitNote{Message: string(g.Verdict), Text: g.Reason}); g.Failed {
+	note := &junitNote{Message: string(g.Verdict), Text: g.Reason}
+	if g.Failed {
 		verdict.Failure = note
 	} else if g.Verdict == Inconclusive {
 		verdict.Skipped = note
@@ -62,7 +63,7 @@ func (g *Gate) WriteJUnit(w io.Writer) error {
 func (g *Gate) junitCase(t Task) junitCase {
 	c := junitCase{
 		Class: (&tally.Task{Name: t.Name}).Domain(), Name: t.Name,
-		Output: fmt.Sprintf("base: %s; new: %s", standing(t.Base), standing(t.New)),
+		Output: fmt.Sprintf("base: %s; new: %s", summarize(t.Base), summarize(t.New)),
 	}
 	var reason string
 	if t.New != nil {
@@ -71,11 +72,11 @@ func (g *Gate) junitCase(t Task) junitCase {
 			c.Seconds = *seconds
 		}
 	}
-	switch lack := g.of.lack(t); {
+	switch missing := g.of.missing(t); {
 	case slices.Contains(g.RegressedTasks, t.Name):
 		c.Failure = &junitNote{c.Output, reason}
-	case lack != "":
-		c.Error = &junitNote{lack, reason}
+	case missing != "":
+		c.Error = &junitNote{missing, reason}
 	case !t.paired():
 		c.Skipped = &junitNote{c.Output, reason}
 	}

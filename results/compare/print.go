@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"bench/results/stats"
+	"bench/results/internal/stats"
 	"bench/results/table"
 	"bench/results/tally"
 )
@@ -57,13 +57,13 @@ func (c *Comparison) figures() []string {
 	if len(c.pairs) == 0 {
 		return nil
 	}
-	doubt := fmt.Sprintf("95%% interval %s to %s, two-sided %s", points(c.Interval[0]), points(c.Interval[1]), pValue(c.p()))
+	uncertainty := fmt.Sprintf("95%% interval %s to %s, two-sided %s", points(c.Interval[0]), points(c.Interval[1]), pValue(c.p()))
 	if c.fixed() && c.Interval[0] == c.Interval[1] {
-		doubt = "exact: the local tier leaves nothing to chance"
+		uncertainty = "exact: the local tier leaves nothing to chance"
 	}
 	won, lost := len(c.names(Task.won)), len(c.names(Task.lost))
 	lines := []string{fmt.Sprintf("Difference: %s points (%s) over %s: %d won, %d lost, %d level.",
-		points(c.Difference), doubt, tally.Count(len(c.pairs), "paired task", "paired tasks"), won, lost, len(c.pairs)-won-lost)}
+		points(c.Difference), uncertainty, tally.Count(len(c.pairs), "paired task", "paired tasks"), won, lost, len(c.pairs)-won-lost)}
 	if errors := c.Base.Paired.Errors + c.New.Paired.Errors; errors > 0 {
 		lines = append(lines, fmt.Sprintf("%s of those tasks ended in error; the difference leaves errors out.", tally.Count(errors, "episode", "episodes")))
 	}
@@ -89,7 +89,7 @@ func (c *Comparison) tables() []table.Table {
 	unpaired := table.Table{Title: "Tasks without a score on both sides", Header: []string{"task", "base", "new"}}
 	for _, t := range c.Tasks {
 		if !t.paired() {
-			unpaired.Add(t.Name, standing(t.Base), standing(t.New))
+			unpaired.Add(t.Name, summarize(t.Base), summarize(t.New))
 		}
 	}
 	changes := table.Table{Title: "Settings that differ", Header: []string{"setting", "base", "new"}}
@@ -99,21 +99,21 @@ func (c *Comparison) tables() []table.Table {
 	return []table.Table{sides, c.moved("Tasks lost", Task.lost), c.moved("Tasks won", Task.won), unpaired, changes}
 }
 
-// moved lists the tasks that fit, those that moved most first.
-func (c *Comparison) moved(title string, fits func(Task) bool) table.Table {
-	tasks := slices.DeleteFunc(slices.Clone(c.Tasks), func(t Task) bool { return !fits(t) })
+// moved lists the tasks that match, the largest change first.
+func (c *Comparison) moved(title string, matches func(Task) bool) table.Table {
+	tasks := slices.DeleteFunc(slices.Clone(c.Tasks), func(t Task) bool { return !matches(t) })
 	slices.SortStableFunc(tasks, func(a, b Task) int {
 		return cmp.Compare(math.Abs(b.pair().Difference()), math.Abs(a.pair().Difference()))
 	})
 	list := table.Table{Title: title, Header: []string{"task", "base", "new", "points"}}
 	for _, t := range tasks {
-		list.Add(t.Name, standing(t.Base), standing(t.New), points(t.pair().Difference()))
+		list.Add(t.Name, summarize(t.Base), summarize(t.New), points(t.pair().Difference()))
 	}
 	return list
 }
 
-// standing says in a few words how a side did on a task.
-func standing(t *tally.Task) string {
+// summarize describes one side's result on a task in a few words.
+func summarize(t *tally.Task) string {
 	switch {
 	case t == nil:
 		return "not run"

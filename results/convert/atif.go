@@ -118,16 +118,16 @@ func (w atifWriter) write() error {
 		t.Totals.Cached += use.CacheRead
 	}
 	var first string
-	if len(w.Trail) > 0 {
-		first = w.Trail[0].Screenshot
+	if len(w.Trajectory) > 0 {
+		first = w.Trajectory[0].Screenshot
 	}
 	goal, err := w.content(cmp.Or(w.Instruction, w.Task), first)
 	if err != nil {
 		return err
 	}
 	t.Steps = []atifStep{{ID: 1, Time: w.Started.UTC(), Source: "user", Message: goal}}
-	for i := range w.Trail {
-		if w.Trail[i].N == 0 && len(w.Trail[i].Actions) == 0 {
+	for i := range w.Trajectory {
+		if w.Trajectory[i].N == 0 && len(w.Trajectory[i].Actions) == 0 {
 			continue
 		}
 		step, err := w.step(i, len(t.Steps)+1)
@@ -141,7 +141,7 @@ func (w atifWriter) write() error {
 }
 
 func (w atifWriter) step(i, id int) (atifStep, error) {
-	from := w.Trail[i]
+	from := w.Trajectory[i]
 	step := atifStep{ID: id, Source: "agent", Message: from.Summary, Reasoning: from.Thought}
 	if len(from.Calls) > 0 {
 		step.Model, step.Metrics = from.Calls[0].Model, &atifMetrics{CostUSD: new(0.0)}
@@ -170,7 +170,8 @@ func (w atifWriter) step(i, id int) (atifStep, error) {
 		if err != nil {
 			return step, err
 		}
-		step.Calls, step.Observation.Results = append(step.Calls, call), append(step.Observation.Results, atifResult{call.ID, content})
+		step.Calls = append(step.Calls, call)
+		step.Observation.Results = append(step.Observation.Results, atifResult{call.ID, content})
 	}
 	return step, nil
 }

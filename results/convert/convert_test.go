@@ -66,7 +66,7 @@ func TestImportOSWorld(t *testing.T) {
 	e, err := evidence.Read(run, run.Rows[0])
 	require.NoError(t, err)
 	assert.Equal(t, []any{"20260301T101500Z-gpt", "vmware", 2, 30.0, 15, "done"}, []any{e.Run, e.Provider, e.Steps, e.Seconds, e.Limits.MaxSteps, e.Outcome})
-	assert.Equal(t, "after one", string(e.File(e.Trail[1].Screenshot)))
+	assert.Equal(t, "after one", string(e.File(e.Trajectory[1].Screenshot)))
 	assert.Nil(t, e.File(evidence.FinalShot), "a name cannot lead out of the task's folder")
 }
 
@@ -126,8 +126,8 @@ func TestExportOSWorldKeepsTheScore(t *testing.T) {
 	assert.InDelta(t, score(run), score(back), 1e-12)
 	e, err := evidence.Read(back, back.Rows[1])
 	require.NoError(t, err)
-	assert.Equal(t, []string{"chrome/a", "sandbox", "done", "pyautogui.click(1, 1)"}, []string{e.Task, e.Provider, e.Outcome, e.Trail[1].Actions[0].Code})
-	assert.Equal(t, sample.Screen(t, 2), e.File(e.Trail[1].Screenshot))
+	assert.Equal(t, []string{"chrome/a", "sandbox", "done", "pyautogui.click(1, 1)"}, []string{e.Task, e.Provider, e.Outcome, e.Trajectory[1].Actions[0].Code})
+	assert.Equal(t, sample.Screen(t, 2), e.File(e.Trajectory[1].Screenshot))
 }
 
 func TestExportATIF(t *testing.T) {

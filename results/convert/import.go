@@ -1,4 +1,6 @@
 // Package convert reads other harnesses' results, and writes ours for other tools.
+//
+// It is not a public package.
 package convert
 
 import (

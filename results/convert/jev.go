@@ -57,18 +57,19 @@ func parseJev(line []byte) (jevRow, error) {
 func readJev(path string) ([]*Imported, error) {
 	var runs []*Imported
 	attempts := map[[2]string]int{}
-	torn, err := jsonl.Scan(path, parseJev, func(j jevRow) {
+	truncated, err := jsonl.Scan(path, parseJev, func(j jevRow) {
 		id := j.Run + "-" + cmp.Or(j.Agent, "jev")
 		i := slices.IndexFunc(runs, func(run *Imported) bool { return run.ID == id })
 		if i < 0 {
-			i, runs = len(runs), append(runs, &Imported{ID: id, Source: path, flags: map[string]string{}})
+			i = len(runs)
+			runs = append(runs, &Imported{ID: id, Source: path, flags: map[string]string{}})
 		}
 		attempts[[2]string{id, j.Task}]++
 		runs[i].Rows = append(runs[i].Rows, j.row(attempts[[2]string{id, j.Task}]))
 		j.addFlags(runs[i].flags)
 	})
-	if torn > 0 && len(runs) > 0 {
-		runs[0].Warnings = append(runs[0].Warnings, fmt.Sprintf("%s:%d: the last row was cut short, and is left out", path, torn))
+	if truncated > 0 && len(runs) > 0 {
+		runs[0].Warnings = append(runs[0].Warnings, fmt.Sprintf("%s:%d: the last row was cut short, and is left out", path, truncated))
 	}
 	return runs, err
 }

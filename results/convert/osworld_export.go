@@ -12,8 +12,8 @@ import (
 
 	"bench/results"
 	"bench/results/internal/evidence"
+	"bench/results/internal/stats"
 	"bench/results/output"
-	"bench/results/stats"
 	"bench/results/tally"
 )
 
@@ -97,7 +97,7 @@ func exportTask(run *results.Run, row results.Row, scores []float64, to string) 
 	}
 	var lines []any
 	at := row.Started.UTC()
-	for i, step := range e.Trail {
+	for i, step := range e.Trajectory {
 		for _, seconds := range step.Seconds {
 			at = at.Add(time.Duration(seconds * float64(time.Second)))
 		}
@@ -132,11 +132,11 @@ func exportTask(run *results.Run, row results.Row, scores []float64, to string) 
 // stepCodes returns a step's actions as OSWorld spells them, where they have such a form.
 func stepCodes(e *evidence.Episode, i int) []string {
 	var codes []string
-	for _, action := range e.Trail[i].Actions {
+	for _, action := range e.Trajectory[i].Actions {
 		codes = append(codes, cmp.Or(action.Code, action.Text))
 	}
 	end := map[string]string{"done": "DONE", "infeasible": "FAIL"}[e.Outcome]
-	if i == len(e.Trail)-1 && end != "" && !slices.Contains(codes, end) {
+	if i == len(e.Trajectory)-1 && end != "" && !slices.Contains(codes, end) {
 		codes = append(codes, end)
 	}
 	return codes

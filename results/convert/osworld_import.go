@@ -79,7 +79,7 @@ func readOSWorld(dir string, tasks []string) (*Imported, error) {
 	if err := jsonl.First(filepath.Join(dir, argsFile), &args); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		run.Warnings = append(run.Warnings, fmt.Sprintf("%v; its settings are left out", err))
 	}
-	// Only what bears on a score: the file may also hold a password.
+	// Only what affects a score: the file may also hold a password.
 	for _, name := range []string{"action_space", "observation_type", "sleep_after_execution", "temperature", "top_p", "max_tokens"} {
 		if args[name] != nil {
 			run.flags[name] = asText(args[name])

@@ -1,4 +1,6 @@
 // Package inspect shows what a classifier was asked at one recorded step.
+//
+// It is not a public package.
 package inspect
 
 import (
@@ -46,7 +48,7 @@ func Write(at Place, dir string) (results.Step, error) {
 	}
 	i := slices.IndexFunc(step.Calls, func(c results.Call) bool { return c.Purpose == "decide" && len(c.Request) > 0 })
 	if i < 0 {
-		return step, fmt.Errorf("step %d in %s put no question to a classifier; choose another --step", step.N, folder)
+		return step, fmt.Errorf("step %d in %s did not call a classifier; choose another --step", step.N, folder)
 	}
 	var request, screen bytes.Buffer
 	if err := json.Indent(&request, step.Calls[i].Request, "", "  "); err != nil {

@@ -1,4 +1,6 @@
 // Package merge joins the shards of a run.
+//
+// It is not a public package.
 package merge
 
 import (
@@ -30,7 +32,7 @@ func Runs(names []string, out string) (warnings []string, err error) {
 	}
 	// The merged run takes the first one's id, whatever the order of the arguments.
 	slices.SortStableFunc(runs, func(a, b *results.Run) int { return cmp.Compare(id(a), id(b)) })
-	differences, err := agree(runs)
+	differences, err := checkCompatible(runs)
 	if err != nil {
 		return nil, err
 	}
@@ -58,9 +60,9 @@ func id(run *results.Run) string {
 	return run.Settings.Run
 }
 
-// agree refuses runs that are not parts of one experiment. The machines of a CI
+// checkCompatible rejects runs that are not parts of one experiment. The machines of a CI
 // matrix may well differ in a package, which is a warning.
-func agree(runs []*results.Run) (warnings []string, err error) {
+func checkCompatible(runs []*results.Run) (warnings []string, err error) {
 	first := runs[max(0, slices.IndexFunc(runs, hasScore))]
 	for _, run := range runs {
 		var refused []string
@@ -78,7 +80,7 @@ func agree(runs []*results.Run) (warnings []string, err error) {
 			}
 		}
 		if len(refused) > 0 {
-			return nil, fmt.Errorf("%s and %s are not shards of one run: they differ in %s; bench compare sets different runs side by side",
+			return nil, fmt.Errorf("%s and %s are not shards of one run: they differ in %s; bench compare is for different runs",
 				first.File, run.File, strings.Join(refused, ", "))
 		}
 	}
@@ -124,7 +126,8 @@ func join(runs []*results.Run) ([]results.Row, error) {
 				return nil, fmt.Errorf("%s and %s both hold attempt %d of %s, which would count twice; give each shard once",
 					other.run.File, run.File, row.Attempt, row.Task)
 			}
-			from[key], row.Run = here, id(runs[0])
+			from[key] = here
+			row.Run = id(runs[0])
 			if run.Folder(row) == "" {
 				row.Dir = ""
 			}
@@ -164,7 +167,7 @@ func missingShards(runs []*results.Run) (warnings []string) {
 		}
 		have[part] = true
 	}
-	// A shard beyond the number of tasks has nothing to play.
+	// A shard beyond the number of tasks has nothing to run.
 	for part := 1; part <= min(total, len(runs[0].Settings.Tasks)); part++ {
 		if !have[part] {
 			warnings = append(warnings, fmt.Sprintf("shard %d/%d is missing, and so are its tasks", part, total))

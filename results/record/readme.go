@@ -14,7 +14,7 @@ import (
 	"bench/results/tally"
 )
 
-// mark is how a README is known to be ours.
+// mark identifies a README that bench wrote.
 const mark = "<!-- Written by `bench results` from records/. Do not edit. -->"
 
 const preface = mark + `
@@ -41,7 +41,7 @@ type Readme struct {
 	want, have []byte
 }
 
-// NewReadme works out the README for the groups of all the records, and reads the present one.
+// NewReadme renders the README for the groups of all the records, and reads the current one.
 func NewReadme(groups []*tally.Group) (*Readme, error) {
 	r := &Readme{Path: filepath.Join(filepath.Dir(records.Dir()), "README.md")}
 	have, err := os.ReadFile(r.Path)

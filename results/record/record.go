@@ -1,5 +1,7 @@
 // Package record keeps runs in the current repository: a file each under
 // results/records, and their tables in results/README.md.
+//
+// It is not a public package.
 package record
 
 import (
@@ -68,7 +70,8 @@ func encode(run *results.Run, label string, clean func(string) string) ([]byte, 
 	for i, row := range run.Rows {
 		// The episode's folder stays behind, and an answer quotes the screen.
 		row.Dir, row.Answer, row.Label = "", "", cmp.Or(label, row.Label, run.Settings.Label)
-		lines[i].Row, kept[row.Task] = row, !filepath.IsAbs(row.Task)
+		lines[i].Row = row
+		kept[row.Task] = !filepath.IsAbs(row.Task)
 	}
 	lines[0].Settings = run.Settings
 	data, err := jsonl.Marshal(lines)

@@ -55,9 +55,9 @@ type step struct {
 	Thought   string     `json:"thought,omitempty"`
 	Actions   []action   `json:"actions,omitempty"`
 	Questions []question `json:"questions,omitempty"`
-	// Move is what was done and to what. Two episodes part where it differs.
+	// Move is what was done and to what. Two episodes diverge where it differs.
 	Move string `json:"move"`
-	// Waits says that it did nothing else. How often that happens is down to timing.
+	// Waits says that it did nothing else. How often that happens depends on timing.
 	Waits bool `json:"waits,omitempty"`
 
 	screenshot string
@@ -99,14 +99,14 @@ func (d *data) fill(ctx context.Context, runs []*results.Run, budget int) (warni
 	slices.SortStableFunc(d.Episodes, func(a, b *episode) int {
 		return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Attempt, b.Attempt))
 	})
-	album, left := album{places: map[digest]int{}}, 0
+	pictures, left := pictureSet{places: map[digest]int{}}, 0
 	for _, e := range byInterest(d.Episodes, failed) {
 		run := runs[e.Run]
 		if run.Folder(e.row) == "" || ctx.Err() != nil {
 			continue
 		}
-		if budget <= album.bytes {
-			e.Note = "The steps are left out to keep this file small; a larger --max-size brings them in."
+		if budget <= pictures.bytes {
+			e.Note = "The steps are left out to keep this file small; a larger --max-size includes them."
 			left++
 			continue
 		}
@@ -116,20 +116,20 @@ func (d *data) fill(ctx context.Context, runs []*results.Run, budget int) (warni
 			continue
 		}
 		e.Goal, e.Checks, e.Steps = found.Instruction, found.Checks, newSteps(found)
-		album.add(found, e.Steps)
+		pictures.add(found, e.Steps)
 		text, _ := json.Marshal(e.Steps) // only for its size
 		budget -= len(text)
 	}
-	d.Pictures = album.pictures
+	d.Pictures = pictures.pictures
 	if left > 0 {
-		warnings = append(warnings, fmt.Sprintf("the steps of %s are left out to keep the report small; a larger --max-size brings them in",
+		warnings = append(warnings, fmt.Sprintf("the steps of %s are left out to keep the report small; a larger --max-size includes them",
 			tally.Count(left, "episode", "episodes")))
 	}
 	return warnings
 }
 
 // byInterest puts first one episode of each status, of each run, of each task that
-// failed somewhere: a failure says most beside a pass.
+// failed somewhere: a failure is most informative beside a pass.
 func byInterest(episodes []*episode, failed map[string]bool) []*episode {
 	type kind struct {
 		run    int
@@ -139,7 +139,8 @@ func byInterest(episodes []*episode, failed map[string]bool) []*episode {
 	seen, rank := map[kind]int{}, map[*episode]int{}
 	for _, e := range episodes {
 		k := kind{e.Run, e.Task, e.Status}
-		if rank[e] = 2 * seen[k]; !failed[e.Task] {
+		rank[e] = 2 * seen[k]
+		if !failed[e.Task] {
 			rank[e]++
 		}
 		seen[k]++
@@ -174,7 +175,7 @@ func join(separator string, parts ...string) (text string) {
 
 func newSteps(e *evidence.Episode) []step {
 	var steps []step
-	for _, from := range e.Trail {
+	for _, from := range e.Trajectory {
 		s := step{
 			Name: strconv.Itoa(from.N), Size: from.Size, Place: join(" · ", cmp.Or(from.Window, from.App), table.Clip(from.URL, 200)),
 			Notices: from.Notices, Chosen: from.Chosen, Summary: from.Summary, Thought: table.Clip(from.Thought, 4000), screenshot: from.Screenshot,
@@ -191,7 +192,8 @@ func newSteps(e *evidence.Episode) []step {
 			}
 		}
 		for _, a := range from.Actions {
-			s.Actions, s.Move = append(s.Actions, action{table.Clip(cmp.Or(a.Code, a.Text), 1000), a.Error}), join("; ", s.Move, a.Text)
+			s.Actions = append(s.Actions, action{table.Clip(cmp.Or(a.Code, a.Text), 1000), a.Error})
+			s.Move = join("; ", s.Move, a.Text)
 		}
 		s.Waits = s.Move == "wait"
 		for _, call := range from.Calls {
@@ -219,7 +221,8 @@ func questions(step results.Step, call results.Call) []question {
 		}
 	}
 	// What does not fit is left empty.
-	_, _ = json.Unmarshal(call.Request, &request), json.Unmarshal(call.Reply, &reply)
+	_ = json.Unmarshal(call.Request, &request)
+	_ = json.Unmarshal(call.Reply, &reply)
 	var all []question
 	for _, id := range slices.Sorted(maps.Keys(reply.Answers)) {
 		answer, q := reply.Answers[id], question{ID: id}

@@ -1,4 +1,6 @@
 // Package report writes runs as one HTML file that needs no network.
+//
+// It is not a public package.
 package report
 
 import (

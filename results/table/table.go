@@ -1,5 +1,7 @@
 // Package table prints tables for a terminal, as Markdown and as CSV. Whatever a
 // cell holds stays text: it cannot move a cursor, become markup or run as a formula.
+//
+// It is not a public package.
 package table
 
 import (
@@ -57,7 +59,7 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 // Write prints the table. Columns of figures are aligned to the right.
 func (t *Table) Write(w io.Writer, format Format) error {
 	if format == CSV {
-		return csv.NewWriter(w).WriteAll(t.cells(defuse))
+		return csv.NewWriter(w).WriteAll(t.cells(escapeFormula))
 	}
 	clean, title := Text, "%s\n"
 	var look tw.Renderer = renderer.NewBlueprint(tw.Rendition{Symbols: tw.NewSymbols(tw.StyleRounded)})
@@ -160,7 +162,7 @@ func (t *Table) alignment() []tw.Align {
 }
 
 // Text makes s safe for one line of a terminal. Line breaks and tabs become
-// spaces; other control characters, and those that reorder text, are spelt out.
+// spaces; other control characters, and those that reorder text, are escaped.
 func Text(s string) string {
 	var out strings.Builder
 	for _, r := range s {
@@ -195,8 +197,8 @@ func Escape(s string) string {
 
 var number = regexp.MustCompile(`^[-+]?[0-9]+(\.[0-9]+)?%?$|^-$`)
 
-// defuse puts an apostrophe before what a spreadsheet would take for a formula.
-func defuse(s string) string {
+// escapeFormula puts an apostrophe before what a spreadsheet would take for a formula.
+func escapeFormula(s string) string {
 	s = Text(s)
 	if start := strings.TrimSpace(s); start != "" && strings.ContainsRune("=+-@", rune(start[0])) && !number.MatchString(s) {
 		return "'" + s

@@ -23,7 +23,7 @@ type View struct {
 	Latest bool
 }
 
-// Levels are the tables that there are.
+// Levels names the available tables.
 var Levels = []string{"run", "trend", "domain", "task"}
 
 func (v View) shows(level string) bool { return len(v.By) == 0 || slices.Contains(v.By, level) }
@@ -89,7 +89,7 @@ func (v View) Tables(groups []*Group) []table.Table {
 	return tables
 }
 
-// Distinct returns copies of the groups, in which runs that share a label go by their ids.
+// Distinct returns copies of the groups, in which runs that share a label are named by their ids.
 func Distinct(groups []*Group) []*Group {
 	first, shared := map[string]string{}, map[string]bool{}
 	for _, g := range groups {
@@ -98,7 +98,8 @@ func Distinct(groups []*Group) []*Group {
 	}
 	copies := make([]*Group, len(groups))
 	for i, g := range groups {
-		if copies[i] = new(*g); shared[g.Label] {
+		copies[i] = new(*g)
+		if shared[g.Label] {
 			copies[i].Label = g.Run
 		}
 	}
@@ -190,7 +191,7 @@ func trend(groups []*Group) table.Table {
 	return t
 }
 
-// A part is a line's worth of a group's tasks.
+// A part is the tasks of a group that one line of a table covers.
 type part struct {
 	name  string
 	tasks []*Task

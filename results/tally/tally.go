@@ -1,4 +1,6 @@
 // Package tally sums rows by run, domain and task, and lays the sums out as tables.
+//
+// It is not a public package.
 package tally
 
 import (
@@ -106,7 +108,7 @@ type episode struct {
 	certainty           certainty
 }
 
-// A certainty is how far a row's classifier can be taken for the version that played.
+// A certainty says how reliably a row's classifier field names the version that ran.
 type certainty int
 
 const (
@@ -149,7 +151,8 @@ func (c *Collector) Add(row results.Row) {
 	switch {
 	case e == nil:
 		e = &episode{task: row.Task}
-		c.attempts[id], c.episodes = e, append(c.episodes, e)
+		c.attempts[id] = e
+		c.episodes = append(c.episodes, e)
 		e.cost = costOf(row)
 	case try == e.try && (e.status != results.Error || row.Try > 0):
 		c.repeated++
@@ -164,7 +167,8 @@ func (c *Collector) Add(row results.Row) {
 	if row.Status != results.Pass {
 		e.reason = row.Reason
 	}
-	if e.certainty = unscored; row.Score != nil {
+	e.certainty = unscored
+	if row.Score != nil {
 		e.score, e.certainty = *row.Score, scored
 		if _, called := row.Models[row.Classifier]; called {
 			e.certainty = answered
@@ -205,7 +209,7 @@ func tasksOf(episodes []*episode) []*Task {
 func (c *Collector) Groups() []*Group {
 	hosts, home := map[string][]Key{}, map[Key]Key{}
 	for _, level := range []certainty{answered, scored, unscored} {
-		before := maps.Clone(hosts) // only a surer key takes another in
+		before := maps.Clone(hosts) // a key merges only into a more certain one
 		for _, e := range c.episodes {
 			key := e.key.Value()
 			if _, placed := home[key]; placed || e.certainty != level {
@@ -214,7 +218,8 @@ func (c *Collector) Groups() []*Group {
 			if i := slices.IndexFunc(before[key.Run], key.fits); i >= 0 {
 				home[key] = before[key.Run][i]
 			} else {
-				home[key], hosts[key.Run] = key, append(hosts[key.Run], key)
+				home[key] = key
+				hosts[key.Run] = append(hosts[key.Run], key)
 			}
 		}
 	}
@@ -233,14 +238,14 @@ func (c *Collector) Groups() []*Group {
 	return groups
 }
 
-// fits reports whether k differs from other only in its classifier and in what it leaves unsaid.
+// fits reports whether k differs from other only in its classifier and in its empty fields.
 func (k Key) fits(other Key) bool {
 	return cmp.Or(k.Tier, other.Tier) == other.Tier && cmp.Or(k.Provider, other.Provider) == other.Provider &&
 		cmp.Or(k.Agent, other.Agent) == other.Agent
 }
 
 // Warnings returns the run's own warnings, and says where the rows that were
-// collected from it are not the whole run, or say a thing twice.
+// collected from it are incomplete or repeated.
 func (c *Collector) Warnings(run *results.Run) []string {
 	warnings := slices.Clone(run.Warnings)
 	if c.repeated > 0 {

@@ -37,7 +37,7 @@ func TestCountsShowTheirDenominators(t *testing.T) {
 	assert.Regexp(t, `\| +3/7 \| +3/12 \| +2/12 \| +2/7 \|`, text, "passed, errors, skips and gaps")
 }
 
-func TestRetriedTriesCountOnceAndAreAllPaidFor(t *testing.T) {
+func TestRetriesCountOnceInScoresAndAllInCost(t *testing.T) {
 	first := sample.Edit(sample.Rows("a", "web/a E"), func(r *results.Row) { r.CostUSD = new(0.5) })
 	second := sample.Edit(sample.Rows("a", "web/a P"), func(r *results.Row) { r.Try = 2 })
 	for _, rows := range [][]results.Row{slices.Concat(first, second), slices.Concat(second, first)} {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"bench/results"
-	"bench/results/stats"
+	"bench/results/internal/stats"
 )
 
 // A Cost is a sum of money, of which a part may be unknown.
@@ -48,7 +48,7 @@ type Totals struct {
 	CostUSD *float64
 }
 
-// Sum works out the figures of the tasks. A k of 0 stands for the largest that
+// Sum computes the figures of the tasks. A k of 0 stands for the largest that
 // every scored task has the attempts for.
 func Sum(tasks []*Task, k int) Totals {
 	t := Totals{Tasks: len(tasks), K: k}
@@ -95,7 +95,7 @@ func Sum(tasks []*Task, k int) Totals {
 }
 
 // passAtK averages over the scored tasks. Leaving out those with too few attempts
-// would change the set of tasks in silence, so then there is no figure.
+// would silently change the set of tasks, so then there is no figure.
 func passAtK(tasks []*Task, k int) (some, all *float64) {
 	var somes, alls []float64
 	for _, task := range tasks {
@@ -119,7 +119,7 @@ func (t Totals) EpisodeCost() *float64 {
 	return new(*t.CostUSD / float64(t.Episodes-t.Skips))
 }
 
-// Range spells the interval out.
+// Range formats the interval.
 func (t Totals) Range() string {
 	if t.Score == nil {
 		return "-"
@@ -127,7 +127,7 @@ func (t Totals) Range() string {
 	return fmt.Sprintf("%.1f–%.1f", 100*t.Interval[0], 100*t.Interval[1])
 }
 
-// Percent spells a rate out. Only a rate of 1 is 100%, and only one of 0 is 0%.
+// Percent formats a rate. Only a rate of 1 is 100%, and only one of 0 is 0%.
 func Percent(rate *float64) string {
 	switch {
 	case rate == nil:
@@ -138,7 +138,7 @@ func Percent(rate *float64) string {
 	return fmt.Sprintf("%.1f%%", *rate*100)
 }
 
-// Dollars spells a cost out. One that is unknown is never shown as 0.
+// Dollars formats a cost. One that is unknown is never shown as 0.
 func Dollars(usd *float64) string {
 	switch {
 	case usd == nil:
@@ -153,7 +153,7 @@ func Dollars(usd *float64) string {
 	return fmt.Sprintf("$%.2f", *usd)
 }
 
-// Figure spells a number out to one decimal place at most, with its unit.
+// Figure formats a number to one decimal place at most, with its unit.
 func Figure(x *float64, unit string) string {
 	if x == nil {
 		return "-"
@@ -161,10 +161,10 @@ func Figure(x *float64, unit string) string {
 	return strconv.FormatFloat(math.Round(*x*10)/10, 'f', -1, 64) + unit
 }
 
-// Share spells out a count with its denominator.
+// Share formats a count with its denominator.
 func Share(n, of int) string { return strconv.Itoa(n) + "/" + strconv.Itoa(of) }
 
-// Count spells out a number with the word that fits it.
+// Count formats a number with its singular or plural noun.
 func Count(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one

@@ -1,4 +1,6 @@
 // Package builtin embeds bench's own tasks, <domain>/<id>.json, and their sites.
+//
+// It is not a public package.
 package builtin
 
 import "embed"

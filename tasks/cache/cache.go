@@ -71,7 +71,7 @@ func (c *Cache) Has(address string) bool {
 	return err == nil
 }
 
-// path keeps the file's own name, since programs go by its extension.
+// path keeps the file's own name, since programs rely on its extension.
 func (c *Cache) path(address string) string {
 	name := "file"
 	if u, err := url.Parse(address); err == nil {

@@ -50,7 +50,7 @@ func requireFetches(t *testing.T, c *Cache, url string, want []byte) {
 	require.Equal(t, want, got)
 }
 
-func TestFetchDownloadsOnceForAllWhoAsk(t *testing.T) {
+func TestConcurrentFetchesDownloadOnce(t *testing.T) {
 	c, url, requests := serve(t, whole)
 	var all sync.WaitGroup
 	for range 8 {

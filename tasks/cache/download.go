@@ -123,7 +123,8 @@ func (d *download) get(ctx context.Context, offset int64, validator string) (*ht
 		if tag == "" && r.Header.Get("X-Repo-Commit") != "" {
 			tag = r.Header.Get("ETag")
 		}
-		if tag = strings.Trim(strings.TrimPrefix(tag, "W/"), `"`); hexDigest.MatchString(tag) {
+		tag = strings.Trim(strings.TrimPrefix(tag, "W/"), `"`)
+		if hexDigest.MatchString(tag) {
 			v.Digest = tag
 		}
 	}

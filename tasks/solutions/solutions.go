@@ -1,5 +1,7 @@
 // Package solutions embeds model-written reference solutions for OSWorld's
 // tasks. Each <domain>/<id>.json stands in for that task's "bench" key.
+//
+// It is not a public package.
 package solutions
 
 import "embed"

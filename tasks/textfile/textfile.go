@@ -1,4 +1,6 @@
 // Package textfile reads the text and JSON files that people write.
+//
+// It is not a public package.
 package textfile
 
 import (

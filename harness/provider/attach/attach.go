@@ -1,5 +1,7 @@
 // Package attach uses a machine that somebody else started: any that runs a guest
 // server, OSWorld's or ours.
+//
+// It is not a public package.
 package attach
 
 import (
@@ -81,7 +83,7 @@ func parse(address string) (boot.Forwarded, error) {
 	at := func(port string) string { return net.JoinHostPort(u.Hostname(), port) }
 	own := strconv.Itoa(machine.ServerPort)
 	server := cmp.Or(u.Port(), own)
-	// Ours takes a secret, so it cannot be mistaken for another machine's.
+	// bench's server requires a secret, so it cannot be mistaken for another machine's.
 	ports := boot.Forwarded{machine.ServerPort: at(server), desktop.ServePort: at(strconv.Itoa(desktop.ServePort))}
 	// Where the server's port has been moved, 9222 on that host is somebody else's browser.
 	if server == own {
@@ -115,13 +117,13 @@ func (b *booter) Boot(ctx context.Context) (provider.Guest, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the machine at %s: %w", b.ports[machine.ServerPort], err)
 	}
-	return &guest{Ports: route.Over(explained{b.ports}), route: route, direct: b.ports}, nil
+	return &guest{Ports: route.Over(hintedPorts{b.ports}), route: route, direct: b.ports}, nil
 }
 
-// explained tells how to name a port that --url does not.
-type explained struct{ boot.Forwarded }
+// hintedPorts adds a hint to the error for a port that --url does not map.
+type hintedPorts struct{ boot.Forwarded }
 
-func (e explained) Dial(ctx context.Context, port int) (net.Conn, error) {
+func (e hintedPorts) Dial(ctx context.Context, port int) (net.Conn, error) {
 	conn, err := e.Forwarded.Dial(ctx, port)
 	if _, known := e.Forwarded[port]; !known {
 		err = fmt.Errorf("%w; say which port leads to it, by adding ?%d=PORT to --url", err, port)

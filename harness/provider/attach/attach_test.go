@@ -75,9 +75,9 @@ func TestTheFastPaceFallsBackAndSaysWhy(t *testing.T) {
 	inner, url, port := stock(t)
 	nowhere := providertest.Forward(t, inner, 1)
 	for want, c := range map[string]provider.Config{
-		"on port 5959 of the machine": {URL: fmt.Sprintf("%s?5959=%d", url, nowhere)},
-		"starting it: exit status 1":  {URL: fmt.Sprintf("%s?5959=%d", url, port), GuestBinary: "/bin/cat"},
-		"--guest-binary":              {URL: fmt.Sprintf("%s?5959=%d", url, port), GuestBinary: "attach.go"},
+		"on port 5959 of the machine":        {URL: fmt.Sprintf("%s?5959=%d", url, nowhere)},
+		"starting the server: exit status 1": {URL: fmt.Sprintf("%s?5959=%d", url, port), GuestBinary: "/bin/cat"},
+		"--guest-binary":                     {URL: fmt.Sprintf("%s?5959=%d", url, port), GuestBinary: "attach.go"},
 	} {
 		m := start(t, c)
 		assert.False(t, m.Native())

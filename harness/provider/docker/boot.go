@@ -196,7 +196,7 @@ func (g *guest) log(ctx context.Context) *boot.Log {
 	return log
 }
 
-// Dial implements machine.Ports. The screen is the container's to show, and not the VM's.
+// Dial implements machine.Ports. The container serves the VNC port, not the VM.
 func (g *guest) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if port == machine.WebVNCPort {
 		return g.ports.Dial(ctx, port)
@@ -204,7 +204,7 @@ func (g *guest) Dial(ctx context.Context, port int) (net.Conn, error) {
 	return g.route.Over(g.ports).Dial(ctx, port)
 }
 
-// Describe implements provider.Describer.
+// Describe implements provider.Guest.
 func (g *guest) Describe() provider.Description {
 	return provider.Description{Facts: g.disk.Facts, Warnings: g.route.Warnings, WatchPort: machine.WebVNCPort}
 }

@@ -1,5 +1,7 @@
 // Package docker runs OSWorld's disk in OSWorld's container, which boots it under
 // QEMU. Each episode has a container, and so a boot, of its own.
+//
+// It is not a public package.
 package docker
 
 import (
@@ -40,7 +42,7 @@ func doctor(ctx context.Context, c provider.Config) []provider.Finding {
 	return []provider.Finding{vm.Finding("accelerator", string(accel), err), engine.Finding(ctx), vm.DiskFinding(c)}
 }
 
-// connect wants an engine on this computer, since it mounts the disk from here and
+// connect requires an engine on this computer, since it mounts the disk from here and
 // publishes the ports on its own loopback.
 func connect(ctx context.Context) (*engine.Engine, error) {
 	e, err := engine.Connect(ctx)
@@ -57,7 +59,7 @@ func connect(ctx context.Context) (*engine.Engine, error) {
 		"run the provider there, with --host ssh://user@host", e.Address)
 }
 
-// Open gets the image and the disk, and returns their Booter, which is an io.Closer.
+// Open gets the image and the disk, and returns their Booter.
 func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 	accel, err := vm.ChooseAccel(c)
 	if err != nil {
@@ -89,5 +91,5 @@ type booter struct {
 	config provider.Config
 }
 
-// Close lets go of the engine.
+// Close disconnects from the engine.
 func (b *booter) Close() error { return b.engine.Close() }

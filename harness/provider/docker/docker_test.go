@@ -76,7 +76,7 @@ func TestANetworkThatCannotBeClosedIsAnError(t *testing.T) {
 	assert.ErrorContains(t, err, "closing the VM's network")
 }
 
-func TestCleanRemovesOnlyWhatTheDeadLeft(t *testing.T) {
+func TestCleanRemovesOnlyOrphanedContainers(t *testing.T) {
 	e := providertest.Docker(t)
 	const imageVariable = "BENCH_TEST_IMAGE"
 	create := func() string {

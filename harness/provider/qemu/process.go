@@ -58,7 +58,7 @@ func start(dir string, args []string) (*process, error) {
 	return p, nil
 }
 
-// Close kills QEMU, whose guest has nothing worth a shutdown.
+// Close kills QEMU. The guest is disposable, so it is not shut down.
 func (p *process) Close() error {
 	p.monitor.Close()
 	_, err := p.child.Stop()

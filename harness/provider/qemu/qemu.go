@@ -4,6 +4,8 @@
 // The snapshot is three files: the guest's memory, its devices' state, and what it
 // wrote to the disk while booting. A copy maps the memory privately and writes to an
 // overlay of its own, so it starts without reading either, and changes neither.
+//
+// It is not a public package.
 package qemu
 
 import (
@@ -31,16 +33,17 @@ const (
 	install  = "run scripts/setup vm, or install QEMU and OVMF"
 )
 
-// A kit is what the host has to run the VM with.
-type kit struct {
+// A hostSupport is the accelerator and firmware that the VM runs with.
+type hostSupport struct {
 	accel    vm.Accel
 	firmware string
 }
 
-func findKit(c provider.Config) (k kit, err error) {
-	if k.accel, err = chooseAccel(c); err == nil {
-		k.firmware, err = findFirmware()
+func findHostSupport(c provider.Config) (k hostSupport, err error) {
+	if k.accel, err = chooseAccel(c); err != nil {
+		return k, err
 	}
+	k.firmware, err = findFirmware()
 	return k, err
 }
 
@@ -74,7 +77,7 @@ func findFirmware() (string, error) {
 }
 
 func offer(_ context.Context, c provider.Config) (provider.Offer, error) {
-	if _, err := findKit(c); err != nil {
+	if _, err := findHostSupport(c); err != nil {
 		return provider.Offer{}, err
 	}
 	return vm.Offer(c)
@@ -86,7 +89,7 @@ func doctor(_ context.Context, c provider.Config) []provider.Finding {
 	return []provider.Finding{vm.Finding("accelerator", string(accel), errAccel), vm.Finding("QEMU", firmware, errFirmware), vm.DiskFinding(c)}
 }
 
-// newFolder makes the folder of this run's snapshot, which bears its owner's mark.
+// newFolder makes the folder of this run's snapshot, named after its owner process.
 func newFolder(c provider.Config) (string, error) {
 	parent := host.CacheDir(c, "snapshots")
 	if err := os.MkdirAll(parent, 0o755); err != nil {

@@ -48,9 +48,9 @@ func wantNothingLeft(t *testing.T, c provider.Config) {
 
 func TestAGuestThatNeverComesUpShowsItsScreen(t *testing.T) {
 	c := blank(t)
-	k, err := findKit(c)
+	k, err := findHostSupport(c)
 	require.NoError(t, err)
-	s := &snapshot{kit: k, config: c}
+	s := &snapshot{hostSupport: k, config: c}
 	s.dir, err = newFolder(c)
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(c.Disk, filepath.Join(s.dir, diskFile)))
@@ -71,9 +71,9 @@ func TestTwoAtOnceHavePortsOfTheirOwnOnLoopback(t *testing.T) {
 	addresses := map[string]bool{}
 	for range 2 {
 		c := blank(t)
-		k, err := findKit(c)
+		k, err := findHostSupport(c)
 		require.NoError(t, err)
-		s := &snapshot{kit: k, config: c, dir: filepath.Dir(c.Disk)}
+		s := &snapshot{hostSupport: k, config: c, dir: filepath.Dir(c.Disk)}
 		require.NoError(t, os.Rename(c.Disk, filepath.Join(s.dir, diskFile)))
 		p, err := start(s.dir, append(s.arguments(false), "-S")) // paused
 		require.NoError(t, err)

@@ -30,16 +30,16 @@ const snapshotSize = 5 << 30
 
 // A snapshot is a ready guest, and the Booter of its copies.
 type snapshot struct {
-	kit
+	hostSupport
 	config provider.Config
 	dir    string
 	facts  map[string]string
 	route  upgrade.Route
 }
 
-// Open boots the disk and returns the Booter of its snapshot, which is an io.Closer.
+// Open boots the disk and returns the Booter of its snapshot.
 func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
-	k, err := findKit(c)
+	k, err := findHostSupport(c)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{kit: k, config: c, facts: disk.Facts}
+	s := &snapshot{hostSupport: k, config: c, facts: disk.Facts}
 	s.facts["accel"] = string(k.accel)
 	if s.dir, err = newFolder(c); err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func Open(ctx context.Context, c provider.Config) (provider.Booter, error) {
 }
 
 func (s *snapshot) take(ctx context.Context, disk string) error {
-	if err := vm.WantSpace(s.dir, snapshotSize); err != nil {
+	if err := vm.RequireSpace(s.dir, snapshotSize); err != nil {
 		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, callTimeout)
@@ -90,8 +90,8 @@ func (s *snapshot) take(ctx context.Context, disk string) error {
 	})
 }
 
-// bringUp does the work of making p ready, for as long as p lives and at most for a
-// boot's time, and explains a failure.
+// bringUp connects to p and calls work, until p exits or the boot times out. It adds
+// diagnostics to a failure.
 func (s *snapshot) bringUp(parent context.Context, p *process, work func(context.Context) error) error {
 	ctx, cancel := s.accel.Limit(parent)
 	defer cancel()
@@ -167,7 +167,7 @@ func (g *guest) setClock(ctx context.Context) error {
 	return err
 }
 
-// Dial implements machine.Ports. The screen is QEMU's to show, and not the guest's.
+// Dial implements machine.Ports. QEMU serves the VNC port, not the guest.
 func (g *guest) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if g.life.Err() != nil {
 		return nil, fmt.Errorf("the VM has ended; its console ends:\n%s", &g.console)
@@ -178,7 +178,7 @@ func (g *guest) Dial(ctx context.Context, port int) (net.Conn, error) {
 	return g.from.route.Over(g.ports).Dial(ctx, port)
 }
 
-// Describe implements provider.Describer.
+// Describe implements provider.Guest.
 func (g *guest) Describe() provider.Description {
 	return provider.Description{Facts: g.from.facts, Warnings: append(g.warnings, g.from.route.Warnings...), WatchPort: machine.VNCPort}
 }

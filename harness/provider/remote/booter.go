@@ -10,7 +10,7 @@ import (
 	"bench/harness/provider"
 )
 
-// A handle keeps something alive in the far process.
+// A handle keeps a booter or a guest open in the server.
 type handle struct {
 	conn  *connection
 	id    int64
@@ -25,17 +25,17 @@ func (c *connection) hold(ctx context.Context, req request) (handle, reply, erro
 	return handle{c, r.ID, sync.OnceValue(func() error { return c.release(x) })}, r, nil
 }
 
-// A booter boots the machines of a far back end, which it opens anew on each connection.
+// A booter boots the machines of a remote back end, which it reopens on each connection.
 type booter struct {
 	host    *Host
 	opening request
 
-	turn   turn
+	mu     contextMutex
 	opened handle
 }
 
 func (h *Host) open(ctx context.Context, opening request) (provider.Booter, error) {
-	b := &booter{host: h, opening: opening, turn: make(turn, 1)}
+	b := &booter{host: h, opening: opening, mu: make(contextMutex, 1)}
 	return b, h.use(ctx, func(conn *connection) error {
 		_, err := b.openOn(ctx, conn)
 		return err
@@ -44,10 +44,10 @@ func (h *Host) open(ctx context.Context, opening request) (provider.Booter, erro
 
 // openOn returns the ID of the back end on conn.
 func (b *booter) openOn(ctx context.Context, conn *connection) (int64, error) {
-	if err := b.turn.take(ctx); err != nil {
+	if err := b.mu.lock(ctx); err != nil {
 		return 0, err
 	}
-	defer b.turn.give()
+	defer b.mu.unlock()
 	if b.opened.conn != conn {
 		opened, _, err := conn.hold(ctx, b.opening)
 		if err != nil {
@@ -76,8 +76,8 @@ func (b *booter) Boot(ctx context.Context) (booted provider.Guest, err error) {
 
 // Close closes the back end, and leaves the connection to the Host.
 func (b *booter) Close() error {
-	b.turn <- struct{}{}
-	defer b.turn.give()
+	b.mu <- struct{}{}
+	defer b.mu.unlock()
 	return b.opened.close()
 }
 
@@ -99,8 +99,8 @@ func (g *guest) Describe() provider.Description { return g.about }
 
 func (g *guest) Close() error { return g.close() }
 
-// A tunnel is a connection to a guest's port. It tells a lost connection from an end
-// of file, which would pass for the end of an answer.
+// A tunnel is a connection to a guest's port. It reports a lost SSH connection as
+// an error, since EOF would look like the end of a reply.
 type tunnel struct {
 	net.Conn
 	over *connection

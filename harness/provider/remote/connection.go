@@ -21,25 +21,25 @@ const (
 	installLimit = 20 * time.Minute
 	// callLimit bounds a request that neither downloads nor boots anything.
 	callLimit = 2 * time.Minute
-	// closeLimit bounds the far end's cleaning up.
+	// closeLimit bounds the server's cleanup.
 	closeLimit = 2 * time.Minute
 )
 
-// errLost marks what failed because the connection ended.
+// errLost marks a failure that a lost connection caused.
 var errLost = errors.New("the SSH connection was lost")
 
 var errNoAnswer = fmt.Errorf("the host did not answer within %s: %w", callLimit, context.DeadlineExceeded)
 
-// A connection is one life of the far process.
+// A connection is an SSH session with one server process.
 type connection struct {
 	client   *login.Client
 	link     *link.Link
-	log      boot.Log      // the far process's standard error
-	exited   chan struct{} // closed once the far process, or the way to it, has ended
+	log      boot.Log      // the server's standard error
+	exited   chan struct{} // closed once the server or the SSH session has ended
 	progress io.Writer
 }
 
-// connect logs in, and starts the far process. ctx bounds only that.
+// connect logs in, and starts the server. ctx bounds only that.
 func connect(ctx context.Context, route *login.Route, c provider.Config) (*connection, error) {
 	client, err := route.Dial(ctx)
 	if err != nil {
@@ -68,11 +68,11 @@ func connect(ctx context.Context, route *login.Route, c provider.Config) (*conne
 		}
 		return nil, err
 	}
-	go conn.beat()
+	go conn.heartbeat()
 	return conn, nil
 }
 
-// environment returns the only variables that cross.
+// environment returns the only variables that are sent.
 func environment() map[string]string {
 	env := map[string]string{}
 	for _, name := range []string{"BENCH_ACCEL", "BENCH_IMAGE_GROUPS", "BENCH_IMAGE_BUILDER", "HF_ENDPOINT"} {
@@ -104,21 +104,21 @@ func (c *connection) start(digest string) error {
 	for line := ""; line != greeting+"\n"; {
 		if line, err = reader.ReadString('\n'); err != nil {
 			<-c.exited
-			return fmt.Errorf("bench did not start there; a --guest-binary has to be of this version, and the cache has to allow programs. It said:\n%s", &c.log)
+			return fmt.Errorf("bench did not start there; a --guest-binary has to be of this version, and the cache has to allow programs. Its output:\n%s", &c.log)
 		}
 	}
 	c.link, err = link.Host(join(reader, in))
 	return err
 }
 
-// beat tells the far end that it is still wanted, and drops one that has hung.
-func (c *connection) beat() {
+// heartbeat keeps the server from timing out, and disconnects from one that has hung.
+func (c *connection) heartbeat() {
 	for {
 		select {
 		case <-c.exited:
 			c.client.Close()
 			return
-		case <-time.After(pulse):
+		case <-time.After(heartbeatInterval):
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), callLimit)
 		_, err := c.call(ctx, request{Op: opHello})
@@ -188,21 +188,21 @@ func (c *connection) await(ctx context.Context, x *exchange) (reply, error) {
 	}
 }
 
-// broken explains an exchange that failed. If ctx did not end it the link is of no
-// more use, and is ended for all.
+// broken returns the error of a failed exchange. Unless ctx caused the failure, it also
+// closes the link.
 func (c *connection) broken(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	c.link.Close()
 	if said := c.log.String(); said != new(boot.Log).String() {
-		return fmt.Errorf("%w; the host had said:\n%s", errLost, said)
+		return fmt.Errorf("%w; the host's last output:\n%s", errLost, said)
 	}
 	return errLost
 }
 
 // release ends what an exchange holds, and waits until it has been closed. Without a
-// connection there is nothing to report: the far end cleans up by itself.
+// connection there is nothing to report: the server cleans up by itself.
 func (c *connection) release(x *exchange) error {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), closeLimit, fmt.Errorf("the host did not clean up within %s", closeLimit))
 	defer cancel()
@@ -214,7 +214,7 @@ func (c *connection) release(x *exchange) error {
 	return nil
 }
 
-// close gives the far process the time to clean up.
+// close gives the server time to clean up.
 func (c *connection) close() {
 	c.link.Close()
 	select {

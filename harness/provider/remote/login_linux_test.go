@@ -120,7 +120,7 @@ func TestUserKeys(t *testing.T) {
 		assert.ErrorContains(t, logIn(t, c), "ssh-add "+locked)
 	}
 
-	// The agent has more keys than sshd will hear, and the right one last.
+	// The agent has more keys than sshd will try, and the right one last.
 	ring := agent.NewKeyring()
 	for range 8 {
 		require.NoError(t, ring.Add(agent.AddedKey{PrivateKey: newKey(t).private}))

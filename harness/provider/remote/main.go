@@ -20,7 +20,7 @@ type Backend struct {
 // ServeIfRequested serves the back ends and exits, if [Connect] started this process.
 // Otherwise it returns at once.
 func ServeIfRequested(backends map[string]Backend) {
-	if len(os.Args) != 2 || os.Args[1] != farArg {
+	if len(os.Args) != 2 || os.Args[1] != serverArg {
 		return
 	}
 	// By default, any of these would end the process before it has cleaned up.

@@ -1,9 +1,11 @@
 // Package remote runs a provider on another Linux machine, over SSH.
 //
-// It copies bench there and starts it as the far end, which opens the back end and
-// boots its machines. Only the connections to those machines' ports come back, all
-// within that process's standard input and output. Whatever drives, proxies or scores
-// a machine stays here, and so needs no secret to cross.
+// It copies bench there and starts it as a server, which opens the back end and boots
+// its machines. Only the connections to those machines' ports come back, multiplexed over
+// the server's standard input and output. The code that drives, proxies or scores a
+// machine stays in the client, so no secret is sent.
+//
+// It is not a public package.
 package remote
 
 import (
@@ -20,28 +22,28 @@ import (
 	"bench/harness/provider/remote/internal/login"
 )
 
-// A host that has gone is tried every retry, for outage. After that each use tries once,
-// so that a run whose host stays away comes to an end.
+// A lost host is retried every retryInterval, for up to maxOutage. After that each use
+// tries once, so that a run ends even if its host stays down.
 const (
-	retry  = 2 * time.Second
-	outage = 5 * time.Minute
+	retryInterval = 2 * time.Second
+	maxOutage     = 5 * time.Minute
 )
 
-// A Host is another machine. All its providers share one connection, which is made
-// again when it has been lost. It is safe for concurrent use.
+// A Host is another machine. All its providers share one connection, which is
+// reopened when it is lost. It is safe for concurrent use.
 type Host struct {
 	route  *login.Route
 	config provider.Config
 
-	turn   turn
+	mu     contextMutex
 	conn   *connection // nil once closed
-	giveUp time.Time   // the end of the present outage's retries, or zero
+	giveUp time.Time   // the end of the current outage's retries, or zero
 }
 
-// A turn is a lock that can be waited for under a context.
-type turn chan struct{}
+// A contextMutex is a lock whose wait ends with a context.
+type contextMutex chan struct{}
 
-func (t turn) take(ctx context.Context) error {
+func (t contextMutex) lock(ctx context.Context) error {
 	select {
 	case t <- struct{}{}:
 		return nil
@@ -50,7 +52,7 @@ func (t turn) take(ctx context.Context) error {
 	}
 }
 
-func (t turn) give() { <-t }
+func (t contextMutex) unlock() { <-t }
 
 // Connect logs in to c.Host, and starts bench there. ctx bounds only that.
 func Connect(ctx context.Context, c provider.Config) (*Host, error) {
@@ -62,33 +64,33 @@ func Connect(ctx context.Context, c provider.Config) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--host: %w", err)
 	}
-	return &Host{route: route, config: c, turn: make(turn, 1), conn: conn}, nil
+	return &Host{route: route, config: c, mu: make(contextMutex, 1), conn: conn}, nil
 }
 
-// Close ends all that was started on the host, and the connection. It may be called twice.
+// Close stops everything that was started on the host, and disconnects. It may be called twice.
 func (h *Host) Close() {
-	h.turn <- struct{}{}
-	defer h.turn.give()
+	h.mu <- struct{}{}
+	defer h.mu.unlock()
 	if h.conn != nil {
 		h.conn.close()
 		h.conn = nil
 	}
 }
 
-// connection returns one that is not known to be lost.
+// connection returns the current connection, and reconnects if it is known to be lost.
 func (h *Host) connection(ctx context.Context) (*connection, error) {
-	if err := h.turn.take(ctx); err != nil {
+	if err := h.mu.lock(ctx); err != nil {
 		return nil, err
 	}
-	defer h.turn.give()
+	defer h.mu.unlock()
 	if h.conn == nil {
 		return nil, errors.New("the connection is closed")
 	} else if !h.conn.lost() {
 		return h.conn, nil
 	}
 	if h.giveUp.IsZero() {
-		fmt.Fprintf(h.config.Progress, "The connection to %s was lost; connecting again, for up to %s\n", h.route.Name, outage)
-		h.giveUp = time.Now().Add(outage)
+		fmt.Fprintf(h.config.Progress, "The connection to %s was lost; connecting again, for up to %s\n", h.route.Name, maxOutage)
+		h.giveUp = time.Now().Add(maxOutage)
 	}
 	for {
 		conn, err := connect(ctx, h.route, h.config)
@@ -96,10 +98,11 @@ func (h *Host) connection(ctx context.Context) (*connection, error) {
 			h.conn, h.giveUp = conn, time.Time{}
 			return conn, nil
 		}
-		if passing := errors.Is(err, login.ErrUnreachable) || errors.Is(err, errLost); !passing || time.Now().After(h.giveUp) {
+		transient := errors.Is(err, login.ErrUnreachable) || errors.Is(err, errLost)
+		if !transient || time.Now().After(h.giveUp) {
 			return nil, fmt.Errorf("connecting again: %w", err)
 		}
-		if err := clock.Sleep(ctx, retry); err != nil {
+		if err := clock.Sleep(ctx, retryInterval); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +116,8 @@ func (h *Host) use(ctx context.Context, f func(*connection) error) (err error) {
 		if conn, err = h.connection(ctx); err != nil {
 			break
 		}
-		if err = f(conn); !errors.Is(err, errLost) {
+		err = f(conn)
+		if !errors.Is(err, errLost) {
 			break
 		}
 	}
@@ -131,7 +135,7 @@ func (h *Host) ask(ctx context.Context, req request) (r reply, err error) {
 		r, err = conn.call(ctx, req)
 		return err
 	})
-	if err != nil && (r.Err == "" || r.CheckFailed) { // the host itself did not say no
+	if err != nil && (r.Err == "" || r.CheckFailed) { // the error is not the host's own answer
 		err = &provider.CheckError{Err: err}
 	}
 	return r, err

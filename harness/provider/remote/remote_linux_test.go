@@ -33,7 +33,7 @@ func selected(t *testing.T, names ...string) []*tasks.Task {
 	return list
 }
 
-func play(t *testing.T, o harness.Options) []results.Row {
+func runRows(t *testing.T, o harness.Options) []results.Row {
 	o.Out, o.Tier = filepath.Join(t.TempDir(), "run"), "local"
 	report, err := harness.Run(t.Context(), o)
 	require.NoError(t, err)
@@ -49,7 +49,7 @@ func (s *server) options(t *testing.T, agent string, list []*tasks.Task) harness
 }
 
 func wantScore(t *testing.T, score float64, o harness.Options) {
-	for _, row := range play(t, o) {
+	for _, row := range runRows(t, o) {
 		t.Logf("%s by %s: %s in %.1f s", row.Task, row.Agent, row.Status, row.Seconds)
 		assert.Equal(t, "sandbox", row.Provider)
 		assert.Equal(t, &score, row.Score, "%s by %s: %s", row.Task, row.Agent, cmp.Or(row.Reason, "no reason"))
@@ -119,13 +119,13 @@ func TestCutCostsOnlyTheEpisodeInFlight(t *testing.T) {
 	s := newServer(t, sharedCache)
 	o := s.options(t, "loop", selected(t, "chrome/do-not-track"))
 	o.Repeat, o.OnEvent = 2, (&cutter{server: s}).onEvent
-	rows := play(t, o)
+	rows := runRows(t, o)
 	assert.Equal(t, results.Error, rows[0].Status)
 	assert.Contains(t, rows[0].Reason, "the SSH connection was lost")
 	assert.Equal(t, results.Pass, rows[1].Status, rows[1].Reason)
 }
 
-func TestFarEndCleansUpAfterACut(t *testing.T) {
+func TestServerCleansUpAfterACut(t *testing.T) {
 	s := newServer(t, sharedCache)
 	t.Setenv("ANTHROPIC_API_KEY", "stays-here")
 	c := s.config(t)
@@ -135,7 +135,7 @@ func TestFarEndCleansUpAfterACut(t *testing.T) {
 	_, err := m.Abilities().Ports.Dial(t.Context(), 9)
 	assert.ErrorContains(t, err, "port 9 of the guest")
 	running := s.processes(t)
-	assert.GreaterOrEqual(t, len(running), 2, "the far end and its guest")
+	assert.GreaterOrEqual(t, len(running), 2, "the server and its guest")
 	for _, dir := range running {
 		env, _ := os.ReadFile(dir + "/environ")
 		assert.False(t, strings.Contains(string(env), "stays-here"))
@@ -176,7 +176,7 @@ func TestGuestBinaryThatIsNotBench(t *testing.T) {
 	assert.ErrorContains(t, err, "bench did not start there")
 }
 
-func TestOfferIsTheFarHosts(t *testing.T) {
+func TestOfferIsTheRemoteHosts(t *testing.T) {
 	s := newServer(t, sharedCache)
 	c := s.config(t)
 	c.CacheDir = providertest.PretendMac(t, "") // which has no sandbox
@@ -202,15 +202,15 @@ func TestOfferIsTheFarHosts(t *testing.T) {
 }
 
 func TestAttach(t *testing.T) {
-	near := sandboxtest.Start(t)
-	providertest.Sh(t, near, "echo this one >/tmp/which")
+	local := sandboxtest.Start(t)
+	providertest.Sh(t, local, "echo this one >/tmp/which")
 	c := newServer(t, sharedCache).config(t)
-	c.URL = fmt.Sprint("http://127.0.0.1:", providertest.Forward(t, near, machine.ServerPort))
+	c.URL = fmt.Sprint("http://127.0.0.1:", providertest.Forward(t, local, machine.ServerPort))
 	var said strings.Builder
 	c.Progress = &said
 	p, err := connect(t, c).Kind("attach").Open(t.Context(), c)
 	require.NoError(t, err)
-	assert.Contains(t, said.String(), "cannot reset", "the far end's progress is shown")
+	assert.Contains(t, said.String(), "cannot reset", "the server's progress is shown")
 	assert.Equal(t, "this one", providertest.Sh(t, providertest.Start(t, p), "cat /tmp/which"))
 }
 
@@ -253,7 +253,7 @@ func TestBadHostIsAUsageError(t *testing.T) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	l.Close()
-	for want, spoil := range map[string]func(*harness.Options){
+	for want, edit := range map[string]func(*harness.Options){
 		"want ssh://[user@]host":  func(o *harness.Options) { o.Host = "me@" + s.address },
 		"takes no password":       func(o *harness.Options) { o.Host = "ssh://me:hunter2@" + s.address },
 		"no SSH server answers":   func(o *harness.Options) { o.Host = "ssh://" + l.Addr().String() },
@@ -264,7 +264,7 @@ func TestBadHostIsAUsageError(t *testing.T) {
 	} {
 		o := s.options(t, "loop", selected(t, "chrome/do-not-track"))
 		o.Out = filepath.Join(t.TempDir(), "run")
-		spoil(&o)
+		edit(&o)
 		_, err := harness.Run(t.Context(), o)
 		require.ErrorAs(t, err, new(*harness.UsageError), want)
 		assert.ErrorContains(t, err, want)

@@ -28,12 +28,12 @@ import (
 	"bench/harness/provider/internal/providertest"
 )
 
-// sharedCache is the far cache of the tests that have no need to see an upload.
+// sharedCache is the remote cache of the tests that have no need to see an upload.
 var sharedCache string
 
 func TestMain(m *testing.M) {
 	var err error
-	if sharedCache, err = os.MkdirTemp("", "bench-far-"); err != nil {
+	if sharedCache, err = os.MkdirTemp("", "bench-remote-"); err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(sharedCache)
@@ -192,7 +192,7 @@ func (s *server) binaries(t *testing.T) []string {
 	return paths
 }
 
-// processes returns those that run an uploaded binary: far ends, and sandboxes' guests.
+// processes returns those that run an uploaded binary: servers, and sandboxes' guests.
 func (s *server) processes(t *testing.T) (found []string) {
 	for _, path := range s.binaries(t) {
 		binary, err := os.Stat(path)

@@ -19,7 +19,7 @@ import (
 	"bench/harness/provider/remote/internal/login"
 )
 
-// The scripts that run on the far host. They pass through its user's shell, which
+// The scripts that run on the remote host. They pass through its user's shell, which
 // may be any, so they have no quote ('), backslash or exclamation mark.
 const (
 	// locate sets f to the path of the binary whose digest is $0, in the folder d.
@@ -33,7 +33,7 @@ const (
 	storeScript = locate + `set -e; mkdir -p "$d"; t=$(mktemp "$d/bench-part.XXXXXX"); tidy() { rm -f "$t"; }; trap tidy EXIT; trap "exit 1" HUP PIPE TERM;
 		gzip -dc >"$t"; test $(wc -c <"$t") -eq $1; chmod 755 "$t"; mv -f "$t" "$f";
 		find "$d" -type f -name "bench-*" -mtime +30 -exec rm -f {} + || true`
-	startScript = locate + `exec "$f" ` + farArg
+	startScript = locate + `exec "$f" ` + serverArg
 )
 
 // command returns the line that runs a script. The args need no quoting.
@@ -54,7 +54,7 @@ func run(client *login.Client, limit time.Duration, line string, input io.Reader
 	var log boot.Log
 	session.Stdin, session.Stdout, session.Stderr = input, &out, &log
 	if err := session.Run(line); err != nil {
-		return nil, fmt.Errorf("%w; it said:\n%s", err, &log)
+		return nil, fmt.Errorf("%w; its output:\n%s", err, &log)
 	}
 	return out.Bytes(), nil
 }
@@ -62,7 +62,7 @@ func run(client *login.Client, limit time.Duration, line string, input io.Reader
 // platformLine is found among whatever the user's shell prints as it starts.
 var platformLine = regexp.MustCompile(`(?m)^platform ([\w.-]+) (\w+)$`)
 
-// processor returns the far host's, in uname's words.
+// processor returns the host's architecture, as uname names it.
 func processor(client *login.Client) (string, error) {
 	out, err := run(client, callLimit, command(probeScript), nil)
 	if err != nil {
@@ -75,7 +75,7 @@ func processor(client *login.Client) (string, error) {
 	return string(found[2]), nil
 }
 
-// install sees that the far host has bench for its processor, and returns its digest.
+// install ensures that the host has bench for its processor, and returns its digest.
 func install(client *login.Client, name string, c provider.Config) (string, error) {
 	arch, err := processor(client)
 	if err != nil {
@@ -101,16 +101,16 @@ func install(client *login.Client, name string, c provider.Config) (string, erro
 	}
 
 	fmt.Fprintf(c.Progress, "Copying bench (%d MB) to %s, which keeps it for later runs\n", size/1e6, name)
-	packed, pipe := io.Pipe()
-	defer packed.Close()
+	compressed, pipe := io.Pipe()
+	defer compressed.Close()
 	go func() {
 		// gzip writes 240 bytes at a time, and each write would be a packet.
 		buffer := bufio.NewWriterSize(pipe, 1<<20)
-		packer, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // the level is valid
-		_, err := io.Copy(packer, io.NewSectionReader(file, 0, size))
-		pipe.CloseWithError(errors.Join(err, packer.Close(), buffer.Flush()))
+		compressor, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // the level is valid
+		_, err := io.Copy(compressor, io.NewSectionReader(file, 0, size))
+		pipe.CloseWithError(errors.Join(err, compressor.Close(), buffer.Flush()))
 	}()
-	if _, err := run(client, installLimit, command(storeScript, digest, size), packed); err != nil {
+	if _, err := run(client, installLimit, command(storeScript, digest, size), compressed); err != nil {
 		return "", fmt.Errorf("copying bench into the cache there (set BENCH_CACHE on that host for another folder): %w", err)
 	}
 	return digest, nil

@@ -13,18 +13,18 @@ import (
 	"bench/harness/provider/internal/link"
 )
 
-// The far process is started with farArg, and says greeting before the link begins.
-// The greeting changes whenever what follows does.
+// The server is started with serverArg, and prints greeting before the link begins.
+// The greeting changes whenever the protocol does.
 const (
-	farArg   = "__remote"
-	greeting = "bench remote 2"
+	serverArg = "__remote"
+	greeting  = "bench remote 2"
 )
 
-// The near end speaks at least every pulse. The far end takes it for gone after
-// abandoned, since sshd may not notice for hours that a laptop has been shut.
+// The client sends a request at least every heartbeatInterval. The server exits after
+// clientTimeout without one, since sshd may not notice for hours that a laptop is asleep.
 const (
-	pulse     = 15 * time.Second
-	abandoned = 2 * time.Minute
+	heartbeatInterval = 15 * time.Second
+	clientTimeout     = 2 * time.Minute
 )
 
 // An op is what a request asks for. Each request has a connection of the link to
@@ -32,7 +32,7 @@ const (
 type op string
 
 const (
-	opHello  op = "hello" // sets Env; also the pulse
+	opHello  op = "hello" // sets Env; also the heartbeat
 	opOffer  op = "offer"
 	opLacks  op = "lacks" // of Program, by the last offer of the Kind
 	opDoctor op = "doctor"
@@ -69,8 +69,8 @@ type reply struct {
 	About       provider.Description `json:",omitzero"`
 }
 
-// offer is an Offer as it travels: this Lacks hides the function, and says whether
-// there is one.
+// offer is the encoded form of an Offer. Its Lacks shadows the function, and says
+// whether there is one.
 type offer struct {
 	provider.Offer
 	Lacks bool
@@ -100,7 +100,7 @@ func (x *exchange) Read(p []byte) (int, error) { return x.reader.Read(p) }
 // join makes one stream of a process's two. Closing it interrupts its Read and its
 // Write, as a link needs, even where in and out are stuck.
 //
-// What travels is compressed, since most of it is screens, as raw pixels.
+// The stream is compressed, since most of it is screenshots as raw pixels.
 func join(in io.Reader, out io.WriteCloser) net.Conn {
 	ours, theirs := net.Pipe()
 	go func() {
@@ -108,27 +108,27 @@ func join(in io.Reader, out io.WriteCloser) net.Conn {
 		theirs.Close()
 	}()
 	go func() {
-		_, _ = io.Copy(newPacker(out), theirs)
+		_, _ = io.Copy(newCompressor(out), theirs)
 		theirs.Close()
 		out.Close()
 	}()
 	return ours
 }
 
-// A packer compresses, and holds nothing back between writes.
-type packer struct {
+// A compressor flushes after each write.
+type compressor struct {
 	flate *flate.Writer
 	// buffer gathers flate's many small writes, each of which would be a packet.
 	buffer *bufio.Writer
 }
 
-func newPacker(out io.Writer) packer {
+func newCompressor(out io.Writer) compressor {
 	buffer := bufio.NewWriterSize(out, 64<<10)
 	w, _ := flate.NewWriter(buffer, flate.BestSpeed) // the level is valid
-	return packer{w, buffer}
+	return compressor{w, buffer}
 }
 
-func (p packer) Write(data []byte) (int, error) {
+func (p compressor) Write(data []byte) (int, error) {
 	n, err := p.flate.Write(data)
 	return n, errors.Join(err, p.flate.Flush(), p.buffer.Flush())
 }

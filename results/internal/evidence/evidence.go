@@ -19,7 +19,7 @@ const FinalShot = "final.png"
 type Episode struct {
 	results.Row
 	Instruction string
-	Trail       []results.Step
+	Trajectory  []results.Step
 	Checks      []results.Check
 
 	run *results.Run
@@ -34,7 +34,7 @@ func Read(run *results.Run, row results.Row) (*Episode, error) {
 	}
 	var task struct{ Instruction string }
 	var err error
-	if e.Trail, err = run.Steps(row); err != nil {
+	if e.Trajectory, err = run.Steps(row); err != nil {
 		return nil, err
 	}
 	for name, into := range map[string]any{results.TaskFile: &task, results.ChecksFile: &e.Checks} {
@@ -69,13 +69,13 @@ func ReadIn(dir, name string) []byte {
 	return data
 }
 
-// After names the screenshot of what the step at index i of the trail led to.
+// After names the screenshot of what the step at index i of the trajectory led to.
 func (e *Episode) After(i int) string {
-	if i+1 < len(e.Trail) {
-		return e.Trail[i+1].Screenshot
+	if i+1 < len(e.Trajectory) {
+		return e.Trajectory[i+1].Screenshot
 	}
-	if len(e.Trail[i].Actions) > 0 {
+	if len(e.Trajectory[i].Actions) > 0 {
 		return FinalShot
 	}
-	return e.Trail[i].Screenshot
+	return e.Trajectory[i].Screenshot
 }

@@ -17,13 +17,13 @@ import (
 )
 
 // Scan parses every line of the file that is not blank, and hands the values to
-// each in order. Lines are parsed side by side, since that is nearly all the time
+// each in order. Lines are parsed in parallel, since that is nearly all the time
 // that a large table takes. The first error of parse comes back with the file and
 // line in front.
 //
-// A last line that a killed writer left unfinished is not parsed: torn is its
+// A last line that a killed writer left unfinished is not parsed: truncated is its
 // number, or else 0.
-func Scan[T any](path string, parse func(line []byte) (T, error), each func(T)) (torn int, err error) {
+func Scan[T any](path string, parse func(line []byte) (T, error), each func(T)) (truncated int, err error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return 0, err
@@ -33,13 +33,15 @@ func Scan[T any](path string, parse func(line []byte) (T, error), each func(T)) 
 	batch := make([]entry[T], 0, batchSize)
 	for n, last := 1, false; !last; n++ {
 		line, err := in.ReadBytes('\n')
-		if last = errors.Is(err, io.EOF); err != nil && !last {
+		last = errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return 0, err
 		}
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case len(line) == 0:
-		case last && cutShort(line):
-			torn = n
+		case last && isTruncated(line):
+			truncated = n
 		default:
 			batch = append(batch, entry[T]{n: n, line: line})
 		}
@@ -55,7 +57,7 @@ func Scan[T any](path string, parse func(line []byte) (T, error), each func(T)) 
 		}
 		batch = batch[:0]
 	}
-	return torn, nil
+	return truncated, nil
 }
 
 const batchSize = 1024
@@ -104,9 +106,9 @@ func Parse[T any](line []byte) (T, error) {
 	return v, err
 }
 
-// cutShort reports whether line is the start of a JSON object. After a power cut
+// isTruncated reports whether line is the start of a JSON object. After a power cut
 // a file system may pad what it had not yet written with zeros.
-func cutShort(line []byte) bool {
+func isTruncated(line []byte) bool {
 	line = bytes.TrimRight(line, "\x00")
 	if len(line) == 0 {
 		return true

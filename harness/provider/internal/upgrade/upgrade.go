@@ -1,4 +1,4 @@
-// Package upgrade carries bench's guest server into a Linux machine that runs
+// Package upgrade uploads bench's guest server into a Linux machine that runs
 // OSWorld's, and starts it beside that one.
 package upgrade
 
@@ -27,7 +27,7 @@ const process = "bench-guest"
 // A Route says which of a machine's servers to use. The zero Route is OSWorld's. A
 // Route holds for every copy of the machine, such as one restored from a snapshot.
 type Route struct {
-	// Warnings say why the fast pace has to do with OSWorld's server.
+	// Warnings say why the fast pace falls back to OSWorld's server.
 	Warnings []string
 
 	ours bool
@@ -48,16 +48,16 @@ func Choose(ctx context.Context, ports machine.Ports, c provider.Config) (Route,
 	}
 	route, err := Install(ctx, stock, c)
 	if err != nil {
-		route.Warnings = []string{fmt.Sprintf("used OSWorld's slower routes, for want of bench's guest server: %v", err)}
+		route.Warnings = []string{fmt.Sprintf("used OSWorld's slower routes, because bench's guest server is unavailable: %v", err)}
 	}
 	return route, ctx.Err()
 }
 
-// Install starts our server through OSWorld's, in place of any earlier one, and sees
-// that it can be reached and has the screen.
+// Install starts our server through OSWorld's, in place of any earlier one, and checks
+// that it is reachable and can take a screenshot.
 func Install(ctx context.Context, stock *osworld.Machine, c provider.Config) (Route, error) {
 	if stock.System() != machine.SystemLinux {
-		return Route{}, fmt.Errorf("it is for Linux, and the machine runs %s", stock.System())
+		return Route{}, fmt.Errorf("the server is for Linux, and the machine runs %s", stock.System())
 	}
 	path, err := upload(ctx, stock, c)
 	if err != nil {
@@ -71,7 +71,7 @@ func Install(ctx context.Context, stock *osworld.Machine, c provider.Config) (Ro
 			sleep 0.1
 		done`
 	if _, err := shell(ctx, stock, fmt.Sprintf(start, process, desktop.Serving), append([]string{path}, desktop.ServeArgs(route.secret)...)...); err != nil {
-		return Route{}, fmt.Errorf("starting it: %w", err)
+		return Route{}, fmt.Errorf("starting the server: %w", err)
 	}
 	if err := route.check(ctx, stock); err != nil {
 		route.Stop(stock)
@@ -106,13 +106,13 @@ func upload(ctx context.Context, stock *osworld.Machine, c provider.Config) (str
 		return path, nil
 	}
 	if err := stock.Upload(ctx, path, io.NewSectionReader(file, 0, size)); err != nil {
-		return "", fmt.Errorf("uploading it: %w", err)
+		return "", fmt.Errorf("uploading the server: %w", err)
 	}
 	_, err = shell(ctx, stock, `chmod +x "$0"`, path)
 	return path, err
 }
 
-// shell runs a script, with args as $0, $1 and so on, and wants it to succeed.
+// shell runs a script, with args as $0, $1 and so on, which must succeed.
 func shell(ctx context.Context, m *osworld.Machine, script string, args ...string) (string, error) {
 	out, err := m.Exec(ctx, machine.Command{Args: append([]string{"sh", "-c", script}, args...)})
 	if err == nil && out.Code != 0 {
@@ -122,7 +122,7 @@ func shell(ctx context.Context, m *osworld.Machine, script string, args ...strin
 }
 
 func (r Route) check(ctx context.Context, ports machine.Ports) error {
-	// A firewall drops in silence, so the first question gets little time.
+	// A firewall drops packets silently, so the first probe has a short timeout.
 	for _, probe := range []struct {
 		route string
 		limit time.Duration
@@ -138,7 +138,7 @@ func (r Route) check(ctx context.Context, ports machine.Ports) error {
 }
 
 // Over returns the machine's ports by this route. Through our server they are all
-// tunnelled, so that only its own has to be open.
+// tunneled, so that only its own has to be open.
 func (r Route) Over(ports machine.Ports) machine.Ports {
 	if !r.ours {
 		return ports
@@ -159,8 +159,8 @@ func (r Route) Over(ports machine.Ports) machine.Ports {
 	})
 }
 
-// Stop ends an uploaded server, for the sake of a machine that runs on. One that
-// does not answer has other troubles, so a failure is not reported.
+// Stop ends an uploaded server, on a machine that keeps running. A failure is not
+// reported, since the episode has already reported a machine that does not answer.
 func (r Route) Stop(ports machine.Ports) {
 	if r.secret == "" {
 		return

@@ -113,7 +113,7 @@ func FindDisk(ctx context.Context, c provider.Config) (Disk, error) {
 	}
 	name := address
 	if address != officialDisk {
-		name = path.Base(address) // the rest is the user's own business
+		name = path.Base(address) // the rest of the path is private
 	}
 	return Disk{Path: file, Facts: map[string]string{"disk": name, "disk_bytes": strconv.FormatInt(info.Size(), 10)}}, nil
 }
@@ -150,7 +150,7 @@ func unpack(ctx context.Context, archive string, c provider.Config) (string, err
 	partial := target + ".part"
 	os.Remove(partial) // what a killed run left would count against the free space
 	defer os.Remove(partial)
-	if err := WantSpace(dir, int64(member.UncompressedSize64)); err != nil {
+	if err := RequireSpace(dir, int64(member.UncompressedSize64)); err != nil {
 		return "", err
 	}
 	fmt.Fprintf(c.Progress, "unpacking %q, %.1f GB, into %s\n", member.Name, float64(member.UncompressedSize64)/1e9, dir)
@@ -176,8 +176,8 @@ func extract(ctx context.Context, member *zip.File, name string) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-// WantSpace fails unless dir has room for size bytes.
-func WantSpace(dir string, size int64) error {
+// RequireSpace fails unless dir has room for size bytes.
+func RequireSpace(dir string, size int64) error {
 	if free, err := cache.FreeSpace(dir); err == nil && free < size {
 		return fmt.Errorf("%s has %.1f GB free, and needs %.1f; make room, or set BENCH_CACHE to another folder", dir, float64(free)/1e9, float64(size)/1e9)
 	}

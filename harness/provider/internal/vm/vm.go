@@ -1,4 +1,4 @@
-// Package vm is what the two back ends that boot OSWorld's disk have in common.
+// Package vm holds the code that the qemu and docker providers share.
 package vm
 
 import (
@@ -38,11 +38,11 @@ const (
 	TCG Accel = "tcg" // emulation
 )
 
-// KVMDevice is the host's door to KVM.
+// KVMDevice is the path of the KVM device.
 const KVMDevice = "/dev/kvm"
 
 // ChooseAccel returns what --accel or BENCH_ACCEL asks for, if this host has it.
-// Emulation is too slow to fall back on unasked.
+// Emulation is too slow to be a silent fallback.
 func ChooseAccel(c provider.Config) (Accel, error) {
 	accel := Accel(cmp.Or(c.Accel, os.Getenv("BENCH_ACCEL"), string(KVM)))
 	if accel == TCG {
@@ -79,7 +79,7 @@ func Finding(name, detail string, err error) provider.Finding {
 	return provider.Finding{Name: name, OK: true, Detail: detail}
 }
 
-// scale stretches a time that is enough under KVM.
+// scale lengthens, for emulation, a timeout that is enough under KVM.
 func (a Accel) scale(d time.Duration) time.Duration {
 	if a == TCG {
 		return 10 * d
@@ -112,7 +112,7 @@ func (a Accel) Await(ctx context.Context, ports machine.Ports) error {
 		answered, changed time.Time
 	)
 	for {
-		// A port that is forwarded to a booting machine takes a connection, and is silent.
+		// A port that is forwarded to a booting machine accepts a connection, and sends nothing.
 		try, cancel := context.WithTimeout(ctx, max(a.scale(2*time.Second), 10*time.Second))
 		shot, err := boot.Get(try, ports, "/screenshot")
 		cancel()

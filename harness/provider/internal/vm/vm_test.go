@@ -100,7 +100,7 @@ func TestABadDisk(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, kept)
 	}
-	assert.ErrorContains(t, WantSpace(t.TempDir(), 1<<60), "BENCH_CACHE")
+	assert.ErrorContains(t, RequireSpace(t.TempDir(), 1<<60), "BENCH_CACHE")
 }
 
 func TestAwaitWaitsForAStillScreen(t *testing.T) {

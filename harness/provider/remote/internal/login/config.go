@@ -20,7 +20,7 @@ import (
 	"github.com/kevinburke/ssh_config"
 )
 
-// maxHops ends a ring of ProxyJump settings.
+// maxHops detects a cycle of ProxyJump settings.
 const maxHops = 8
 
 // A hop is one machine to log in to: a jump host, or the destination.
@@ -33,7 +33,7 @@ type hop struct {
 	// key is --ssh-key, and identities are the files that the configuration names.
 	key        string
 	identities []string
-	// onlyNamed keeps the agent's other keys back.
+	// onlyNamed leaves out the agent's other keys.
 	onlyNamed bool
 	agent     string // a socket, or ""
 
@@ -66,10 +66,10 @@ type settings struct {
 	config     *ssh_config.Config
 }
 
-// matchLine finds the Match blocks, and understood those among them that the parser takes.
+// matchLine finds the Match blocks, and supportedMatch those that the parser handles.
 var (
-	matchLine  = regexp.MustCompile(`(?im)^[ \t]*match[ \t=].*$`)
-	understood = regexp.MustCompile(`(?i)^\s*match[\s=]+(all|host\s+[^\s,]+)\s*(#.*)?$`)
+	matchLine      = regexp.MustCompile(`(?im)^[ \t]*match[ \t=].*$`)
+	supportedMatch = regexp.MustCompile(`(?i)^\s*match[\s=]+(all|host\s+[^\s,]+)\s*(#.*)?$`)
 )
 
 func readSettings(o Options) (*settings, error) {
@@ -83,10 +83,10 @@ func readSettings(o Options) (*settings, error) {
 		return nil, err
 	}
 	data = matchLine.ReplaceAllFunc(bytes.TrimPrefix(data, []byte("\ufeff")), func(line []byte) []byte {
-		if understood.Match(line) {
+		if supportedMatch.Match(line) {
 			return line
 		}
-		fmt.Fprintf(o.Progress, "warning: %s: passing over the block %q\n", s.path, bytes.TrimSpace(line))
+		fmt.Fprintf(o.Progress, "warning: %s: ignoring the block %q\n", s.path, bytes.TrimSpace(line))
 		return []byte("Host !*")
 	})
 	if s.config, err = ssh_config.DecodeBytes(data); err != nil {
@@ -114,7 +114,7 @@ func (s *settings) route(target *url.URL, depth int) ([]hop, error) {
 	} else if jumps == "" || jumps == "none" {
 		return []hop{last}, nil
 	} else if depth == maxHops {
-		return nil, fmt.Errorf("%s: the ProxyJump of %s leads round in a ring; give the jump host ProxyJump none", s.path, name)
+		return nil, fmt.Errorf("%s: the ProxyJump of %s forms a cycle; give the jump host ProxyJump none", s.path, name)
 	}
 	var hops []hop
 	for jump := range strings.SplitSeq(jumps, ",") {

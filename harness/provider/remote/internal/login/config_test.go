@@ -47,7 +47,7 @@ Host *
 	assert.Contains(t, warned, "Match exec")
 }
 
-func TestHostOutranksConfig(t *testing.T) {
+func TestHostFlagOverridesConfig(t *testing.T) {
 	route, _, err := find(t, "ssh://you@box:2", "User me\nPort 1\n")
 	require.NoError(t, err)
 	assert.Equal(t, "you@box:2", route.hops[0].user+"@"+route.hops[0].address())
@@ -56,7 +56,7 @@ func TestHostOutranksConfig(t *testing.T) {
 func TestBadConfig(t *testing.T) {
 	for config, want := range map[string]string{
 		"Port many":             "Port of box is not a number",
-		"ProxyJump gate":        "in a ring",
+		"ProxyJump gate":        "forms a cycle",
 		"ProxyJump a/b":         "ProxyJump of box",
 		"ProxyCommand nc %h %p": "use ProxyJump",
 	} {

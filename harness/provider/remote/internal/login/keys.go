@@ -16,11 +16,11 @@ import (
 )
 
 // A keyring holds the user's keys for one hop, in the order to offer them. Those
-// that are named come first, since a server hears only a few.
+// that are named come first, since a server allows only a few tries.
 type keyring struct {
 	signers []ssh.Signer
-	// sources says where each signer came from, and passed why other keys were of no use.
-	sources, passed []string
+	// sources says where each signer came from, and skipped why other keys were unusable.
+	sources, skipped []string
 
 	agent     net.Conn
 	fromAgent []ssh.Signer
@@ -31,7 +31,7 @@ func (h hop) keyring() (*keyring, error) {
 	k := &keyring{}
 	if h.agent != "" {
 		if err := k.askAgent(h.agent, h.timeout); err != nil {
-			k.passed = append(k.passed, "ssh-agent does not answer: "+err.Error())
+			k.skipped = append(k.skipped, "ssh-agent does not answer: "+err.Error())
 		}
 	}
 	if h.key != "" {
@@ -42,7 +42,7 @@ func (h hop) keyring() (*keyring, error) {
 	}
 	for _, path := range h.identities {
 		if err := k.addFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			k.passed = append(k.passed, err.Error())
+			k.skipped = append(k.skipped, err.Error())
 		}
 	}
 	if !h.onlyNamed {
@@ -110,10 +110,10 @@ func indexOf(signers []ssh.Signer, key ssh.PublicKey) int {
 func (k *keyring) refusal(user string) error {
 	text := fmt.Sprintf("there is no key to log in as %s with; name one with --ssh-key, or give one to ssh-agent", user)
 	if len(k.signers) > 0 {
-		text = fmt.Sprintf("it refused to let %s in with the keys from %s; check the user, and name a key in that user's authorized_keys with --ssh-key",
+		text = fmt.Sprintf("the host refused to let %s in with the keys from %s; check the user, and name a key in that user's authorized_keys with --ssh-key",
 			user, strings.Join(slices.Compact(slices.Clone(k.sources)), ", "))
 	}
-	return errors.New(strings.Join(append([]string{text}, k.passed...), "\n  "))
+	return errors.New(strings.Join(append([]string{text}, k.skipped...), "\n  "))
 }
 
 func (k *keyring) close() {

@@ -42,7 +42,7 @@ func (k hostKeys) check(key ssh.PublicKey) error {
 	case err == nil:
 		return nil
 	case !ok:
-		return fmt.Errorf("its host key (%s) is refused: %w", shown, err)
+		return fmt.Errorf("its host key (%s) is rejected: %w", shown, err)
 	case len(mismatch.Want) == 0:
 		return fmt.Errorf("its host key is unknown (%s). Compare that with what ssh-keygen -l says of the key on the host itself; "+
 			"if they agree, log in once with ssh, or add this line to %s:\n%s", shown, k.knownHosts[0], knownhosts.Line([]string{k.alias}, key))

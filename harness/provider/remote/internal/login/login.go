@@ -16,7 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// ErrUnreachable marks a failure that may pass, unlike the refusal of a key.
+// ErrUnreachable marks a failure that may be transient, unlike a rejected key.
 var ErrUnreachable = errors.New("no SSH server answers")
 
 // Options are the flags --host, --ssh-key and --known-hosts.
@@ -26,7 +26,7 @@ type Options struct {
 	Progress io.Writer
 }
 
-// A Route is the way to a host, through any jump hosts.
+// A Route is the path to a host, through any jump hosts.
 type Route struct {
 	// Name is the host as the user called it.
 	Name string
@@ -112,17 +112,17 @@ func (c *Client) extend(ctx context.Context, h hop) error {
 	}
 	defer context.AfterFunc(ctx, c.Close)()
 	quiet := h.aliveEvery * time.Duration(h.aliveCount+1)
-	heard := &watched{conn, time.AfterFunc(quiet, c.Close), quiet}
-	session, channels, requests, err := ssh.NewClientConn(heard, h.address(), &ssh.ClientConfig{
+	timed := &idleTimeoutConn{conn, time.AfterFunc(quiet, c.Close), quiet}
+	session, channels, requests, err := ssh.NewClientConn(timed, h.address(), &ssh.ClientConfig{
 		User: h.user, Auth: []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)}, HostKeyAlgorithms: known.algorithms(),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if err := known.check(key); err != nil {
-				return distrust{err}
+				return hostKeyError{err}
 			}
 			return nil
 		},
 	})
-	if refused, ok := errors.AsType[distrust](err); ok {
+	if refused, ok := errors.AsType[hostKeyError](err); ok {
 		return refused.error
 	} else if err != nil && (strings.Contains(err.Error(), "unable to authenticate") || strings.Contains(err.Error(), "authentication failures")) {
 		return keys.refusal(h.user)
@@ -134,10 +134,10 @@ func (c *Client) extend(ctx context.Context, h hop) error {
 	return nil
 }
 
-// distrust carries the refusal of a host key through the handshake.
-type distrust struct{ error }
+// A hostKeyError carries the rejection of a host key through the handshake.
+type hostKeyError struct{ error }
 
-// keepAlive draws an answer from the host now and then, until the connection ends.
+// keepAlive sends a request at each interval, until the connection ends.
 func keepAlive(c *ssh.Client, every time.Duration) {
 	for range time.Tick(every) {
 		if _, _, err := c.SendRequest("keepalive@openssh.com", true, nil); err != nil {
@@ -146,16 +146,16 @@ func keepAlive(c *ssh.Client, every time.Duration) {
 	}
 }
 
-// watched is a connection whose timer runs while a Read waits. Any byte is a sign of
-// life, so an answer that queues behind a long transfer is not taken for silence.
-type watched struct {
+// An idleTimeoutConn runs its timer while a Read waits. Any byte resets it, so a
+// keep-alive reply that queues behind a long transfer causes no timeout.
+type idleTimeoutConn struct {
 	net.Conn
-	silence *time.Timer
-	limit   time.Duration
+	idle  *time.Timer
+	limit time.Duration
 }
 
-func (w *watched) Read(p []byte) (int, error) {
-	w.silence.Reset(w.limit)
-	defer w.silence.Stop()
+func (w *idleTimeoutConn) Read(p []byte) (int, error) {
+	w.idle.Reset(w.limit)
+	defer w.idle.Stop()
 	return w.Conn.Read(p)
 }

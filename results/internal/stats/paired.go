@@ -15,7 +15,7 @@ type Pair struct {
 	Fixed bool
 }
 
-// Difference is the new mean less the base's.
+// Difference is the new mean minus the base's.
 func (p Pair) Difference() float64 { return Mean(p.New) - Mean(p.Base) }
 
 // weight is the sum of the reciprocals of the sides' sizes.
@@ -69,13 +69,14 @@ func Difference(pairs []Pair) (float64, Interval) {
 	down := math.Sqrt(z*z*variance + nextUnseen*next + baseUnseen*(1-base))
 	up := math.Sqrt(z*z*variance + nextUnseen*(1-next) + baseUnseen*base)
 	d := next - base
-	return tidy(d), Interval{tidy(max(-1, d-down)), tidy(min(1, d+up))}
+	return roundOff(d), Interval{roundOff(max(-1, d-down)), roundOff(min(1, d+up))}
 }
 
-// tidy rounds away the last bits, which depend on the order of a sum and must not
+// roundOff drops the last bits, which depend on the order of a sum and must not
 // decide which side of a threshold a figure is on.
-func tidy(x float64) float64 {
-	if x = math.Round(x*1e12) / 1e12; x != 0 {
+func roundOff(x float64) float64 {
+	x = math.Round(x*1e12) / 1e12
+	if x != 0 {
 		return x
 	}
 	return 0 // not -0

@@ -18,20 +18,20 @@ import (
 	"bench/harness/provider/remote/internal/login"
 )
 
-// noted is a booter, or its guest, that says when it is closed.
-type noted struct {
+// closeRecorder is a booter, or its guest, that reports when it is closed.
+type closeRecorder struct {
 	provider.Guest
 	name   string
 	closed chan string
 }
 
-func (n noted) Boot(context.Context) (provider.Guest, error) {
-	return noted{name: "guest", closed: n.closed}, nil
+func (n closeRecorder) Boot(context.Context) (provider.Guest, error) {
+	return closeRecorder{name: "guest", closed: n.closed}, nil
 }
 
-func (noted) Describe() provider.Description { return provider.Description{} }
+func (closeRecorder) Describe() provider.Description { return provider.Description{} }
 
-func (n noted) Close() error {
+func (n closeRecorder) Close() error {
 	n.closed <- n.name
 	return nil
 }
@@ -43,18 +43,18 @@ func emptyPools() {
 	runtime.GC()
 }
 
-func TestFarEndGivesUpOnASilentNearEnd(t *testing.T) {
+func TestServerExitsWhenTheClientIsSilent(t *testing.T) {
 	emptyPools()
 	t.Cleanup(emptyPools)
 	synctest.Test(t, func(t *testing.T) {
 		closed := make(chan string, 2)
 		open := func(context.Context, provider.Config) (provider.Booter, error) {
-			return noted{name: "booter", closed: closed}, nil
+			return closeRecorder{name: "booter", closed: closed}, nil
 		}
-		near, far := net.Pipe()
+		ours, theirs := net.Pipe()
 		served := make(chan error)
-		go func() { served <- serve(t.Context(), far, map[string]Backend{"": {OpenBooter: open}}) }()
-		l, err := link.Host(near)
+		go func() { served <- serve(t.Context(), theirs, map[string]Backend{"": {OpenBooter: open}}) }()
+		l, err := link.Host(ours)
 		require.NoError(t, err)
 		defer l.Close()
 		conn := &connection{link: l}
@@ -68,16 +68,16 @@ func TestFarEndGivesUpOnASilentNearEnd(t *testing.T) {
 	})
 }
 
-func TestNoSecretCrosses(t *testing.T) {
+func TestNoSecretIsSent(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "secret")
 	t.Setenv("HF_ENDPOINT", "https://me:secret@mirror.test")
 	t.Setenv("BENCH_ACCEL", "tcg")
-	req := newRequest(opOpen, "qemu", provider.Config{Proxy: "http://me:secret@proxy.test", SSHKey: "secret", Disk: "far.qcow2"})
+	req := newRequest(opOpen, "qemu", provider.Config{Proxy: "http://me:secret@proxy.test", SSHKey: "secret", Disk: "remote.qcow2"})
 	req.Env = environment()
 	sent, err := json.Marshal(req)
 	require.NoError(t, err)
 	assert.NotContains(t, string(sent), "secret")
-	assert.Contains(t, string(sent), "far.qcow2")
+	assert.Contains(t, string(sent), "remote.qcow2")
 	assert.Equal(t, "tcg", req.Env["BENCH_ACCEL"])
 }
 
@@ -125,7 +125,7 @@ func pipedHost(t *testing.T, b Backend) *Host {
 	l, err := link.Host(ours)
 	require.NoError(t, err)
 	t.Cleanup(func() { l.Close() })
-	return &Host{route: &login.Route{Name: "piped"}, turn: make(turn, 1), conn: &connection{link: l}}
+	return &Host{route: &login.Route{Name: "piped"}, mu: make(contextMutex, 1), conn: &connection{link: l}}
 }
 
 func TestOnlyAFailedCheckIsACheckError(t *testing.T) {

@@ -156,7 +156,7 @@ func deals(pairs []Pair) []float64 {
 	return sums
 }
 
-func TestPermutationAgreesWithListingEveryDeal(t *testing.T) {
+func TestPermutationAgreesWithFullEnumeration(t *testing.T) {
 	side := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 0.5, 1}), 1, 2)
 	rapid.Check(t, func(t *rapid.T) {
 		pairs := make([]Pair, rapid.IntRange(1, 4).Draw(t, "tasks"))

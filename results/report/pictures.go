@@ -24,15 +24,15 @@ const (
 
 type digest = [sha256.Size]byte
 
-// An album holds each distinct screenshot once, made small.
-type album struct {
+// A pictureSet holds each distinct screenshot once, scaled down.
+type pictureSet struct {
 	pictures []string
 	places   map[digest]int
 	bytes    int
 }
 
 // add gives the steps their pictures. One that cannot be read is left blank.
-func (a *album) add(e *evidence.Episode, steps []step) {
+func (a *pictureSet) add(e *evidence.Episode, steps []step) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	fresh := make([]string, len(steps))

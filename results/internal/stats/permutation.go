@@ -9,22 +9,22 @@ import (
 
 const (
 	// grid is how many steps a score's range is cut into, so that sums are integers.
-	// The rounding is blind to sides, which keeps the test valid.
+	// The rounding treats both sides alike, which keeps the test valid.
 	grid = 120
 	// Beyond these sizes the distribution is slow to build, and close to normal.
 	maxEpisodes = 4000
 	maxStates   = 20000
-	// negligible is a chance that cannot show in a tidied p-value.
+	// negligible is a chance that cannot show in a rounded p-value.
 	negligible = 1e-18
 )
 
-// Permutation tests whether the sides differ, by dealing each task's scores out to
-// the two sides in every possible way. It returns the share of deals in which the
+// Permutation tests whether the sides differ, by assigning each task's scores to
+// the two sides in every possible way. It returns the share of assignments in which the
 // mean difference is as low as the one seen (worse), and as high (better).
 //
 // The whole distribution is computed, not sampled, so there is no seed.
 func Permutation(pairs []Pair) (worse, better float64) {
-	var varied []Pair // a task whose scores are all the same has one deal
+	var varied []Pair // a task whose scores are all the same has one assignment
 	episodes := 0
 	for _, p := range pairs {
 		if all := slices.Concat(p.Base, p.New); slices.Min(all) < slices.Max(all) {
@@ -55,11 +55,11 @@ func Permutation(pairs []Pair) (worse, better float64) {
 			better += chance
 		}
 	}
-	return tidy(min(1, worse)), tidy(min(1, better))
+	return roundOff(min(1, worse)), roundOff(min(1, better))
 }
 
 // integers returns each task's scores, the new side's first. A task's difference
-// is its weight times the new side's sum, less a constant, so each score is scaled
+// is its weight times the new side's sum, minus a constant, so each score is scaled
 // by that weight.
 func integers(pairs []Pair) [][]int {
 	var heaviest float64
@@ -107,7 +107,8 @@ func subsetSums(values []int, n int) (distribution, bool) {
 				next[s] += chance * (1 - take)
 			}
 		}
-		if states = next; len(states) > maxStates {
+		states = next
+		if len(states) > maxStates {
 			return distribution{}, false
 		}
 	}
@@ -146,6 +147,6 @@ func normal(pairs []Pair) (worse, better float64) {
 		variance += p.pooled() * p.weight()
 		half = min(half, p.weight()/2)
 	}
-	below := func(x float64) float64 { return tidy(math.Erfc(-x/math.Sqrt(2*variance)) / 2) }
+	below := func(x float64) float64 { return roundOff(math.Erfc(-x/math.Sqrt(2*variance)) / 2) }
 	return below(half + sum), below(half - sum)
 }

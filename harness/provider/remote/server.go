@@ -16,8 +16,8 @@ import (
 	"bench/tasks/cache"
 )
 
-// far is the process on the other machine.
-type far struct {
+// A server is the process on the remote host.
+type server struct {
 	backends map[string]Backend
 	lastID   atomic.Int64
 	booters  table[int64, *opened]
@@ -61,8 +61,8 @@ type opened struct {
 	guests sync.RWMutex
 }
 
-// serve answers requests until ctx or the stream ends, or the near end falls silent.
-// Then it closes all that they made.
+// serve answers requests until ctx or the stream ends, or the client times out.
+// Then it closes everything that they opened.
 func serve(ctx context.Context, stream io.ReadWriteCloser, backends map[string]Backend) error {
 	l, err := link.Machine(stream)
 	if err != nil {
@@ -70,12 +70,12 @@ func serve(ctx context.Context, stream io.ReadWriteCloser, backends map[string]B
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { l.Close() })
-	silence := time.AfterFunc(abandoned, cancel)
-	f := &far{backends: backends}
+	idle := time.AfterFunc(clientTimeout, cancel)
+	s := &server{backends: backends}
 	var requests sync.WaitGroup
 	for conn, err := l.Next(); err == nil; conn, err = l.Next() {
-		silence.Reset(abandoned)
-		requests.Go(func() { f.answer(ctx, newExchange(conn)) })
+		idle.Reset(clientTimeout)
+		requests.Go(func() { s.answer(ctx, newExchange(conn)) })
 	}
 	cancel()
 	done := make(chan struct{})
@@ -91,7 +91,7 @@ func serve(ctx context.Context, stream io.ReadWriteCloser, backends map[string]B
 	}
 }
 
-func (f *far) answer(ctx context.Context, x *exchange) {
+func (s *server) answer(ctx context.Context, x *exchange) {
 	defer x.Close()
 	var req request
 	if x.receive(&req) != nil {
@@ -100,7 +100,7 @@ func (f *far) answer(ctx context.Context, x *exchange) {
 	var r reply
 	var err error
 	if req.Op == opDial {
-		if err = f.dial(ctx, x, req); err == nil {
+		if err = s.dial(ctx, x, req); err == nil {
 			return
 		}
 	} else {
@@ -110,18 +110,18 @@ func (f *far) answer(ctx context.Context, x *exchange) {
 			_, _ = io.Copy(io.Discard, x)
 			cancel()
 		}()
-		r, err = f.do(ctx, x, req)
+		r, err = s.do(ctx, x, req)
 	}
 	if err != nil {
 		r.Err = err.Error()
 		r.CheckFailed = errors.As(err, new(*provider.CheckError))
 	}
-	_ = x.send(r) // nobody may be left to hear
+	_ = x.send(r) // the client may be gone
 }
 
 // do returns the last answer to a request.
-func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err error) {
-	b, c := f.backends[req.Kind], req.Config
+func (s *server) do(ctx context.Context, x *exchange, req request) (r reply, err error) {
+	b, c := s.backends[req.Kind], req.Config
 	c.CacheDir, c.Progress = cache.DefaultDir(), &progress{to: x}
 	switch req.Op {
 	case opHello:
@@ -129,10 +129,10 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 			err = errors.Join(err, os.Setenv(name, value))
 		}
 	case opOffer:
-		r.Offer.Offer, err = f.offer(ctx, req.Kind, c)
+		r.Offer.Offer, err = s.offer(ctx, req.Kind, c)
 		r.Offer.Lacks = r.Offer.Offer.Lacks != nil
 	case opLacks:
-		r.Lacks, err = f.lacks(ctx, req.Kind, c, req.Program)
+		r.Lacks, err = s.lacks(ctx, req.Kind, c, req.Program)
 	case opDoctor:
 		r.Findings = b.Doctor(ctx, c)
 	case opClean:
@@ -140,28 +140,28 @@ func (f *far) do(ctx context.Context, x *exchange, req request) (r reply, err er
 			r.Removed, err = b.Clean(ctx, c)
 		}
 	case opOpen:
-		err = f.open(ctx, x, b, c)
+		err = s.open(ctx, x, b, c)
 	case opBoot:
-		err = f.boot(ctx, x, req.ID)
+		err = s.boot(ctx, x, req.ID)
 	default:
 		err = fmt.Errorf("unknown request %q: the guest binary is of another version of bench", req.Op)
 	}
 	return r, err
 }
 
-func (f *far) offer(ctx context.Context, kind string, c provider.Config) (provider.Offer, error) {
-	o, err := f.backends[kind].Offer(ctx, c)
+func (s *server) offer(ctx context.Context, kind string, c provider.Config) (provider.Offer, error) {
+	o, err := s.backends[kind].Offer(ctx, c)
 	if err == nil {
-		f.offers.put(kind, o)
+		s.offers.put(kind, o)
 	}
 	return o, err
 }
 
 // lacks repeats the offer if it was made on an earlier connection.
-func (f *far) lacks(ctx context.Context, kind string, c provider.Config, program string) (why string, err error) {
-	o, ok := f.offers.get(kind)
+func (s *server) lacks(ctx context.Context, kind string, c provider.Config, program string) (why string, err error) {
+	o, ok := s.offers.get(kind)
 	if !ok {
-		if o, err = f.offer(ctx, kind, c); err != nil {
+		if o, err = s.offer(ctx, kind, c); err != nil {
 			return "", &provider.CheckError{Err: err}
 		}
 	}
@@ -171,20 +171,20 @@ func (f *far) lacks(ctx context.Context, kind string, c provider.Config, program
 	return o.Lacks(program)
 }
 
-func (f *far) open(ctx context.Context, x *exchange, b Backend, c provider.Config) error {
+func (s *server) open(ctx context.Context, x *exchange, b Backend, c provider.Config) error {
 	booter, err := b.OpenBooter(ctx, c)
 	if err != nil {
 		return err
 	}
 	o := &opened{Booter: booter, life: ctx}
-	hold(ctx, x, &f.booters, o, reply{ID: f.lastID.Add(1)})
+	hold(ctx, x, &s.booters, o, reply{ID: s.lastID.Add(1)})
 	o.guests.Lock()
 	defer o.guests.Unlock()
 	return booter.Close()
 }
 
-func (f *far) boot(ctx context.Context, x *exchange, id int64) error {
-	o, ok := f.booters.get(id)
+func (s *server) boot(ctx context.Context, x *exchange, id int64) error {
+	o, ok := s.booters.get(id)
 	if ok {
 		o.guests.RLock()
 		defer o.guests.RUnlock()
@@ -199,7 +199,7 @@ func (f *far) boot(ctx context.Context, x *exchange, id int64) error {
 	if err != nil {
 		return err
 	}
-	hold(ctx, x, &f.guests, guest, reply{ID: f.lastID.Add(1), About: guest.Describe()})
+	hold(ctx, x, &s.guests, guest, reply{ID: s.lastID.Add(1), About: guest.Describe()})
 	return guest.Close()
 }
 
@@ -213,8 +213,8 @@ func hold[V any](ctx context.Context, x *exchange, t *table[int64, V], value V, 
 }
 
 // dial returns an error only if it has not answered.
-func (f *far) dial(ctx context.Context, x *exchange, req request) error {
-	guest, ok := f.guests.get(req.ID)
+func (s *server) dial(ctx context.Context, x *exchange, req request) error {
+	guest, ok := s.guests.get(req.ID)
 	if !ok {
 		return errors.New("the machine is closed")
 	}
@@ -232,7 +232,7 @@ func (f *far) dial(ctx context.Context, x *exchange, req request) error {
 	return nil
 }
 
-// progress sends what is written to it to the near end.
+// progress sends what is written to it to the client.
 type progress struct {
 	mu sync.Mutex
 	to *exchange
