@@ -7,7 +7,7 @@ import (
 	"image"
 )
 
-// An Agent plays one episode. It never sees the task's evaluator.
+// An Agent runs one episode. It never sees the task's evaluator.
 type Agent interface {
 	// Run acts until the agent stops or ctx ends. It returns the errors of d
 	// and j as they are or wrapped. Any error of its own, other than a
@@ -19,8 +19,8 @@ type Agent interface {
 // methods, so a Desktop that wraps another cannot be bypassed.
 //
 // An error that matches [ErrRefused] means that the action was not acceptable
-// and the computer is well. A [*Halt] ends the episode. Any other error is a
-// failure of the rig.
+// and the computer is healthy. A [*Halt] ends the episode. Any other error is a
+// failure of the machine or the harness.
 type Desktop interface {
 	// Observe waits, for a bounded time, until the screen has settled, and
 	// returns it. The references of every earlier Screen become stale.
@@ -41,8 +41,8 @@ type Goal struct {
 	MaxSteps int
 }
 
-// An Outcome is the agent's own account of how it ended. Only [Infeasible] has
-// a bearing on the score.
+// An Outcome is the agent's own report of how it ended. Only [Infeasible]
+// affects the score.
 type Outcome struct {
 	Stop Stop
 	// Detail says why, for a person.

@@ -11,7 +11,7 @@ var (
 	ErrRefused = errors.New("refused")
 	// ErrStale refuses a reference that is not from the latest Screen.
 	ErrStale = fmt.Errorf("%w: the element is from an earlier screen", ErrRefused)
-	// ErrCostLimit is the Journal's error once the run's money is spent.
+	// ErrCostLimit is the Journal's error once the run has reached its cost limit.
 	ErrCostLimit = errors.New("the cost limit was reached")
 )
 

@@ -9,15 +9,16 @@ import (
 )
 
 // A Journal records an episode and holds its budgets, for every agent alike.
-// It sees the screens and actions for itself, through the Desktop.
+// It records screens and actions itself, through the Desktop.
 type Journal interface {
 	// Begin starts a step, before its observation. It returns a [*Halt] when the
-	// steps are used up, and [ErrCostLimit] when the money is.
+	// steps are used up, and [ErrCostLimit] when the cost budget is.
 	Begin() error
 	// Note adds to the record of the current step. A field that is set replaces
 	// what was noted before.
 	Note(Note)
-	// Call records a model call. It returns [ErrCostLimit] if the money is spent.
+	// Call records a model call, and must follow each one at once. It returns
+	// [ErrCostLimit] if the budget is spent; the agent must then make no further call.
 	Call(Call) error
 	// Warn puts a warning on the episode's row.
 	Warn(text string)
@@ -25,7 +26,7 @@ type Journal interface {
 	Log() io.Writer
 }
 
-// A Note is the agent's account of a step.
+// A Note is the agent's description of a step.
 type Note struct {
 	// Summary says in one line what was decided.
 	Summary string
@@ -57,7 +58,7 @@ type Item struct {
 	Ref Ref `json:"-"`
 }
 
-// A Call is one question put to a classifier or a language model.
+// A Call is one request to a classifier or a language model.
 type Call struct {
 	// Purpose is [Decide] for the question that picks the step's action; else a
 	// word of the agent's own, such as "check", "write" or "review".
@@ -86,8 +87,8 @@ type Usage struct {
 
 type traceKey struct{}
 
-// WithTrace returns a context under which a Desktop tells sent of the code, if
-// any, that an action leaves as.
+// WithTrace returns a context under which a Desktop calls sent with the code, if
+// any, that it sends for an action.
 func WithTrace(ctx context.Context, sent func(code string)) context.Context {
 	return context.WithValue(ctx, traceKey{}, sent)
 }

@@ -21,7 +21,7 @@ func encodePNG(img image.Image) ([]byte, error) {
 // encodeScreen stores each row as its difference from the row above, which on a screen
 // is mostly nothing. Package png spends most of its time trying five filters a row.
 func encodeScreen(img *image.RGBA) []byte {
-	const depth, trueColour, filterUp = 8, 2, 2
+	const depth, trueColor, filterUp = 8, 2, 2
 	width, height := img.Rect.Dx(), img.Rect.Dy()
 	var packed bytes.Buffer
 	z, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed) // the level is valid, and a buffer takes every write
@@ -37,7 +37,7 @@ func encodeScreen(img *image.RGBA) []byte {
 	_ = z.Close()
 
 	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(width)), uint32(height))
-	file := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(header, depth, trueColour, 0, 0, 0))
+	file := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(header, depth, trueColor, 0, 0, 0))
 	return appendChunk(appendChunk(file, "IDAT", packed.Bytes()), "IEND", nil)
 }
 

@@ -24,7 +24,7 @@ func TestPNGKeepsEveryPixel(t *testing.T) {
 		whole := image.NewRGBA(image.Rect(0, 0, 200, 200))
 		draw.Draw(whole, whole.Rect, image.Black, image.Point{}, draw.Src)
 		for _, r := range rapid.SliceOfN(box, 0, 6).Draw(t, "boxes") {
-			c := rapid.SliceOfN(rapid.Byte(), 3, 3).Draw(t, "colour")
+			c := rapid.SliceOfN(rapid.Byte(), 3, 3).Draw(t, "color")
 			draw.Draw(whole, r, image.NewUniform(color.RGBA{c[0], c[1], c[2], 255}), image.Point{}, draw.Src)
 		}
 		part := whole.SubImage(box.Draw(t, "part"))

@@ -5,7 +5,7 @@ import "image"
 // Senses are the parts of a [Screen] that an observer asks for.
 type Senses uint
 
-// The senses. A Screen's size, application, window and abilities always come.
+// The parts. A Screen's size, application, window and abilities always come.
 const (
 	Pixels   Senses = 1 << iota // Picture
 	Tree                        // Nodes and URL

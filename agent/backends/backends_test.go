@@ -194,7 +194,8 @@ func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
 		vendorKeys[keyVariable(own.URL)] = key
 		for _, vendor := range []string{"systemone", "openai", "anthropic"} {
 			var err error
-			if spec := vendor + ":m@" + own.URL; vendor == "anthropic" {
+			spec := vendor + ":m@" + own.URL
+			if vendor == "anthropic" {
 				_, err = newWriter(t, spec, vendorKeys).Write(t.Context(), typing)
 			} else {
 				_, err = classifier(t, spec, vendorKeys).Ask(t.Context(), question)

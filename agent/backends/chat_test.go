@@ -178,7 +178,7 @@ func TestTheReviewerSeesASmallerPicture(t *testing.T) {
 	}
 }
 
-func TestTheWriterStepsDownAndRemembers(t *testing.T) {
+func TestTheWriterDropsRejectedFeaturesAndRemembers(t *testing.T) {
 	for spec, refuses := range map[string]map[string]string{
 		"openai:m": {
 			`"max_completion_tokens"`: "Unknown parameter max_completion_tokens", `"reasoning_effort"`: "bad request",

@@ -1,6 +1,6 @@
 // Package classify is the contract between the step loop and whatever picks its
 // moves. A [Request] and a [Reply] have the shape of TypeSafe's System One API,
-// and are that API's bodies as JSON, so a recorded question can be put again.
+// and are that API's bodies as JSON, so a recorded question can be sent again.
 package classify
 
 import (
@@ -61,7 +61,7 @@ const (
 	Noul   Type = "noul"   // yes or no; its options, if any, are "true" and "false"
 )
 
-// A Question asks for one judgement.
+// A Question asks for one judgment.
 type Question struct {
 	ID           string
 	Type         Type
@@ -113,7 +113,7 @@ func (p Reply) Check(r Request) error {
 // isProbability allows for a server's rounding, and is false for NaN.
 func isProbability(p float64) bool { return p >= 0 && p <= 1.001 }
 
-// An Answer is the judgement on one [Question].
+// An Answer is the judgment on one [Question].
 type Answer struct {
 	Type          Type               `json:"type"`
 	Choice        string             `json:"choice,omitempty"`

@@ -25,7 +25,7 @@ func (a *Agent) readArgs(list []string) (map[string]string, error) {
 	return args, nil
 }
 
-// show returns a named value as a committed record may have it. A password is not
+// show returns a named value in a form that is safe to commit. A password is not
 // taken for a key: OSWorld's is "password", which must stay readable elsewhere.
 func (a *Agent) show(name, value string) string {
 	switch {
@@ -57,7 +57,8 @@ func (a *Agent) showCommand(argv []string) string {
 		} else {
 			words[i] = a.show(option, word)
 		}
-		if option = ""; strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+		option = ""
+		if strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
 			option = word
 		}
 	}

@@ -52,7 +52,7 @@ func TestAnAgentsChildrenEndWithIt(t *testing.T) {
 					cancel()
 				}()
 			}
-			p := playClass(ctx, t, newDesk(80, 60, 1), "Faulty", args("fault="+fault, "pids="+file))
+			p := runClass(ctx, t, newFakeDesktop(80, 60, 1), "Faulty", args("fault="+fault, "pids="+file))
 			if want.err == "" {
 				require.NoError(t, p.err)
 			} else {
@@ -69,7 +69,7 @@ func TestAnAgentsChildrenEndWithIt(t *testing.T) {
 func TestNothingOutlivesAKilledHarness(t *testing.T) {
 	const variable = "BENCH_TEST_PIDS"
 	if file := os.Getenv(variable); file != "" {
-		playClass(t.Context(), t, newDesk(80, 60, 1), "Faulty", args("fault=hang", "pids="+file))
+		runClass(t.Context(), t, newFakeDesktop(80, 60, 1), "Faulty", args("fault=hang", "pids="+file))
 		return
 	}
 	python(t)

@@ -34,16 +34,16 @@ type Options struct {
 	AgentArgs                    []string
 	Python                       string
 	ActionSpace, ObservationType string
-	// Approve, if set, puts a vendor's safety checks to a person.
+	// Approve, if set, asks a person about a vendor's safety checks.
 	Approve func(context.Context, safety.Request) (bool, error)
 }
 
 // An Agent can run any number of episodes, also at the same time.
 type Agent struct {
 	agent.Agent
-	// Name is the spec less its folders, addresses and options, for a row.
+	// Name is the spec without its folders, addresses and options, for a row.
 	Name string
-	// Flags are what bears on a result. They hold no key and no local folder.
+	// Flags are the settings that affect a result. They hold no key and no local folder.
 	Flags map[string]string
 	// Keys are those that the agent was given, by name, to be kept out of every record.
 	Keys map[string]string
@@ -60,8 +60,7 @@ type request struct {
 // A builder returns the agent for a request, and adds to a's name and flags.
 type builder func(a *Agent, r request) (agent.Agent, error)
 
-// agents lists the values of --agent. A row with no Build needs the run's classifier
-// or has no settings, and the harness builds it.
+// agents lists the values of --agent. The harness builds the rows that have no Build.
 var agents = table.Table[builder]{
 	{Usage: "loop"},
 	{Usage: "noop"},

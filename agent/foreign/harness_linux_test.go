@@ -23,14 +23,14 @@ import (
 	"bench/tasks"
 )
 
-// run plays a task, and returns its row and all the text in the run folder.
+// run runs a task, and returns its row and all the text in the run folder.
 func run(t *testing.T, task string, o harness.Options) (results.Row, string) {
 	t.Helper()
 	var err error
 	o.Tasks, err = new(tasks.Library).Select(t.Context(), task)
 	require.NoError(t, err)
 	o.Out = filepath.Join(t.TempDir(), "run")
-	result, err := harness.Run(catalog.WithSubstitute(t.Context(), "desk", desks), o)
+	result, err := harness.Run(catalog.WithSubstitute(t.Context(), "desk", fakeKind), o)
 	require.NoError(t, err)
 	row := result.Rows[0]
 	var record strings.Builder
@@ -90,22 +90,22 @@ func TestAVendorsModelSolvesATaskOnALargerScreen(t *testing.T) {
 	}
 }
 
-// A deskProvider provides a desk as each machine.
-type deskProvider struct{}
+// A fakeProvider provides a fakeDesktop as each machine.
+type fakeProvider struct{}
 
-func (deskProvider) Start(context.Context, *tasks.Task) (provider.Machine, error) {
-	return deskProvider{}, nil
+func (fakeProvider) Start(context.Context, *tasks.Task) (provider.Machine, error) {
+	return fakeProvider{}, nil
 }
-func (deskProvider) Desktop() agent.Desktop         { return newDesk(80, 60, 1) }
-func (deskProvider) Abilities() machine.Abilities   { return machine.Abilities{} }
-func (deskProvider) Describe() provider.Description { return provider.Description{} }
-func (deskProvider) Close() error                   { return nil }
+func (fakeProvider) Desktop() agent.Desktop         { return newFakeDesktop(80, 60, 1) }
+func (fakeProvider) Abilities() machine.Abilities   { return machine.Abilities{} }
+func (fakeProvider) Describe() provider.Description { return provider.Description{} }
+func (fakeProvider) Close() error                   { return nil }
 
-var desks = provider.Kind{
+var fakeKind = provider.Kind{
 	Offer: func(context.Context, provider.Config) (provider.Offer, error) {
 		return provider.Offer{Desktop: true}, nil
 	},
-	Open: func(context.Context, provider.Config) (provider.Provider, error) { return deskProvider{}, nil },
+	Open: func(context.Context, provider.Config) (provider.Provider, error) { return fakeProvider{}, nil },
 }
 
 func TestTheRowSaysHowAnAgentEnded(t *testing.T) {

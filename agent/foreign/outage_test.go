@@ -53,14 +53,14 @@ func openClient(t *testing.T, class string, arguments ...string) *foreign.Agent 
 	return a
 }
 
-func runSteps(ctx context.Context, a agent.Agent, j *desktoptest.SimJournal, steps int) played {
-	p := played{SimJournal: j}
+func runSteps(ctx context.Context, a agent.Agent, j *desktoptest.SimJournal, steps int) episodeResult {
+	p := episodeResult{SimJournal: j}
 	j.MaxSteps = steps
-	p.Outcome, p.err = a.Run(ctx, agent.Goal{MaxSteps: steps}, newDesk(80, 60, 1), j)
+	p.Outcome, p.err = a.Run(ctx, agent.Goal{MaxSteps: steps}, newFakeDesktop(80, 60, 1), j)
 	return p
 }
 
-func requireOutage(t *testing.T, p played, want string) *agent.ServiceError {
+func requireOutage(t *testing.T, p episodeResult, want string) *agent.ServiceError {
 	t.Helper()
 	failure, ok := errors.AsType[*agent.ServiceError](p.err)
 	require.True(t, ok, "%v, %v\n%s", p.Outcome, p.err, p.Output.String())

@@ -25,11 +25,11 @@ import (
 
 const agents = "python:testdata/agents.py:"
 
-func playClass(ctx context.Context, t *testing.T, d agent.Desktop, class string, o foreign.Options) played {
+func runClass(ctx context.Context, t *testing.T, d agent.Desktop, class string, o foreign.Options) episodeResult {
 	t.Helper()
 	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
 	o.Python = python(t)
-	return play(ctx, t, d, 2, agents+class, o)
+	return runAgent(ctx, t, d, 2, agents+class, o)
 }
 
 // script is the argument with which the class Scripted returns the actions in one step.
@@ -61,7 +61,7 @@ func TestEachWayOfCallingAnAgent(t *testing.T) {
 			typed("('4', 0.5, True, 'computer_13') None the goal b'PNG' <desktop-frame None"), 1, agent.Done,
 		},
 		{"ThreeValues", args(), typed("Logger 0", "Logger 1"), 2, ""},
-		{"WithArgs", args("colour=red"), typed("red 2 0", "red 2 1"), 2, ""},
+		{"WithArgs", args("color=red"), typed("red 2 0", "red 2 1"), 2, ""},
 		{"LastStep", args(), typed("True 2 False", "True 2 True"), 2, ""},
 		{"LastStep", args("max_steps=9"), typed("True 9 False", "True 9 True"), 2, ""},
 		{"HoldsEnv", args(), typed("a", "b"), 2, agent.Done},
@@ -69,8 +69,8 @@ func TestEachWayOfCallingAnAgent(t *testing.T) {
 		{"Scripted", args(`steps=[null, []]`), nil, 2, ""},
 	} {
 		t.Run(c.class, func(t *testing.T) {
-			d := newDesk(80, 60, 1)
-			p := playClass(t.Context(), t, d, c.class, c.o)
+			d := newFakeDesktop(80, 60, 1)
+			p := runClass(t.Context(), t, d, c.class, c.o)
 			if c.stop == "" {
 				require.ErrorContains(t, p.err, "step_limit", p.Output.String())
 			} else {
@@ -86,18 +86,18 @@ func TestEachWayOfCallingAnAgent(t *testing.T) {
 
 func TestOnlyARealDoneOrFailEndsAnEpisode(t *testing.T) {
 	type object = map[string]any
-	d := newDesk(80, 60, 1)
+	d := newFakeDesktop(80, 60, 1)
 	o := script(t, "pyautogui.write('DONE')", "# FAIL\npyautogui.write('FAIL')", "done", "DONE; FAIL",
 		object{"action_type": "TYPING", "text": "DONE"}, object{"command": "pyautogui.write('```FAIL```')"})
 	o.AgentArgs = append(o.AgentArgs, "response=FAIL")
-	p := playClass(t.Context(), t, d, "Scripted", o)
+	p := runClass(t.Context(), t, d, "Scripted", o)
 	assert.Equal(t, typed("DONE", "FAIL", "DONE", "```FAIL```"), d.did)
 	assert.Equal(t, agent.Done, p.Stop)
 	assert.Equal(t, 2, p.Steps)
 	assert.Equal(t, "FAIL", p.Notes[0].Thought)
 
-	d = newDesk(80, 60, 1)
-	p = playClass(t.Context(), t, d, "Scripted", script(t, "WAIT", object{"action_type": "FAIL"}, "pyautogui.click()"))
+	d = newFakeDesktop(80, 60, 1)
+	p = runClass(t.Context(), t, d, "Scripted", script(t, "WAIT", object{"action_type": "FAIL"}, "pyautogui.click()"))
 	assert.Equal(t, []string{"wait"}, d.did)
 	assert.Equal(t, agent.Infeasible, p.Stop)
 }
@@ -127,8 +127,8 @@ func TestComputer13(t *testing.T) {
 			want = append(want, c[1])
 		}
 	}
-	d := newDesk(80, 60, 1)
-	p := playClass(t.Context(), t, d, "Scripted", script(t, append(actions, 7)...))
+	d := newFakeDesktop(80, 60, 1)
+	p := runClass(t.Context(), t, d, "Scripted", script(t, append(actions, 7)...))
 	require.NoError(t, p.err)
 	assert.Equal(t, want, d.did)
 	assert.Len(t, p.Warnings, 6)
@@ -139,17 +139,17 @@ func TestCodeRunsOnlyInAGuestAndNeverUnderAPolicy(t *testing.T) {
 	code := fmt.Sprintf("open(%q, 'w')", marker)
 	o := script(t, code, `pyautogui.typewrite('a<b'); x = "pyautogui.press('<')"`)
 
-	guest := newDesk(80, 60, 1)
+	guest := newFakeDesktop(80, 60, 1)
 	guest.can = []agent.Kind{agent.Code}
-	playClass(t.Context(), t, guest, "Scripted", o)
+	runClass(t.Context(), t, guest, "Scripted", o)
 	require.Len(t, guest.did, 2)
 	assert.Equal(t, fmt.Sprintf("code %q", code), guest.did[0])
 	assert.Regexp(t, `hotkey\(\\"shift\\", \\",\\"\).*; x = \\"pyautogui.press\('<'\)`, guest.did[1])
 
 	guest.did = nil
-	bare := newDesk(80, 60, 1)
-	for d, inner := range map[agent.Desktop]*desk{bare: bare, safety.Guard(guest, safety.Config{Audit: new(bytes.Buffer)}): guest} {
-		p := playClass(t.Context(), t, d, "Scripted", script(t, code, "pyautogui.moveTo(5, 5)", "pyautogui.move(1, 2)"))
+	bare := newFakeDesktop(80, 60, 1)
+	for d, inner := range map[agent.Desktop]*fakeDesktop{bare: bare, safety.Guard(guest, safety.Config{Audit: new(bytes.Buffer)}): guest} {
+		p := runClass(t.Context(), t, d, "Scripted", script(t, code, "pyautogui.moveTo(5, 5)", "pyautogui.move(1, 2)"))
 		require.NoError(t, p.err)
 		assert.Equal(t, []string{"move at (5,5)", "move at (6,7)"}, inner.did)
 		assert.Contains(t, strings.Join(p.Warnings, ""), "not plain pyautogui code")
@@ -158,9 +158,9 @@ func TestCodeRunsOnlyInAGuestAndNeverUnderAPolicy(t *testing.T) {
 }
 
 func TestCodeThatFailsInTheGuestIsAWarning(t *testing.T) {
-	d := newDesk(80, 60, 1)
+	d := newFakeDesktop(80, 60, 1)
 	d.can, d.refusal = []agent.Kind{agent.Code}, agent.Refuse("there is no pyautogui")
-	p := playClass(t.Context(), t, d, "Scripted", script(t, "pyautogui.screenshot()"))
+	p := runClass(t.Context(), t, d, "Scripted", script(t, "pyautogui.screenshot()"))
 	require.NoError(t, p.err)
 	assert.Equal(t, agent.Done, p.Stop)
 	assert.Equal(t, []string{"an action was refused: there is no pyautogui"}, p.Warnings)
@@ -171,7 +171,7 @@ func TestASecretIsTypedAndNotSentAsCode(t *testing.T) {
 	o.Python = python(t)
 	a, err := foreign.Open(agents+"Scripted", o)
 	require.NoError(t, err)
-	d := newDesk(80, 60, 1)
+	d := newFakeDesktop(80, 60, 1)
 	d.can = []agent.Kind{agent.Code}
 	_, err = a.Run(t.Context(), agent.Goal{Secrets: []string{"pin"}}, d, &desktoptest.SimJournal{})
 	require.NoError(t, err)
@@ -179,7 +179,7 @@ func TestASecretIsTypedAndNotSentAsCode(t *testing.T) {
 }
 
 func TestPrintsGoToTheLog(t *testing.T) {
-	p := playClass(t.Context(), t, newDesk(80, 60, 1), "Noisy", args())
+	p := runClass(t.Context(), t, newFakeDesktop(80, 60, 1), "Noisy", args())
 	require.NoError(t, p.err)
 	assert.Equal(t, agent.Done, p.Stop)
 	assert.Regexp(t, `"FAIL"\]\}\nfrom C\nfrom a child\n`, p.Output.String())
@@ -205,7 +205,7 @@ func TestEndlessOutputIsCutAndTheAgentGoesOn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			p := play(t.Context(), t, newDesk(80, 60, 1), 2, shellAgent(t, ready+script), args())
+			p := runAgent(t.Context(), t, newFakeDesktop(80, 60, 1), 2, shellAgent(t, ready+script), args())
 			runtime.ReadMemStats(&after)
 			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(250<<20))
 			assert.Less(t, p.Output.Len(), 5<<20)
@@ -230,7 +230,7 @@ func TestAProgramsMessages(t *testing.T) {
 		"killed":        {ready + `kill -9 $$`, "signal: killed", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := play(t.Context(), t, newDesk(80, 60, 1), 2, shellAgent(t, c.script), args())
+			p := runAgent(t.Context(), t, newFakeDesktop(80, 60, 1), 2, shellAgent(t, c.script), args())
 			if c.err != "" {
 				require.ErrorContains(t, p.err, c.err)
 				return
@@ -294,7 +294,7 @@ func TestAFileInAPackageAndAModuleBothLoad(t *testing.T) {
 		require.NoError(t, os.WriteFile("pack/"+name+".py", []byte(text), 0o644))
 	}
 	for _, source := range []string{"pack/main.py", "pack.main"} {
-		p := play(t.Context(), t, newDesk(80, 60, 1), 2, "python:"+source+":A", o)
+		p := runAgent(t.Context(), t, newFakeDesktop(80, 60, 1), 2, "python:"+source+":A", o)
 		require.NoError(t, p.err)
 		assert.Equal(t, agent.Infeasible, p.Stop)
 	}

@@ -23,7 +23,7 @@ import (
 
 const vendorKey = "sk-marker-0123456789"
 
-// A standIn plays a vendor's service. It checks each request against the vendor's
+// A standIn imitates a vendor's service. It checks each request against the vendor's
 // schema, and against its rules for a conversation.
 type standIn struct {
 	t      *testing.T
@@ -149,7 +149,8 @@ func (s *standIn) anthropic(w io.Writer, r *http.Request, n int, content, more s
 	}
 	var blocks []part
 	s.decode("["+content+"]", &blocks)
-	if s.due = ids(blocks, "tool_use"); more == "" && len(s.due) > 0 {
+	s.due = ids(blocks, "tool_use")
+	if more == "" && len(s.due) > 0 {
 		more = `"stop_reason":"tool_use"`
 	} else if more == "" {
 		more = `"stop_reason":"end_turn"`
@@ -176,7 +177,8 @@ func (s *standIn) openai(w io.Writer, r *http.Request, n int, content, more stri
 	}
 	var items []part
 	s.decode("["+content+"]", &items)
-	if s.due = ids(items, "computer_call", "function_call"); more == "" {
+	s.due = ids(items, "computer_call", "function_call")
+	if more == "" {
 		more = `"status":"completed"`
 	}
 	fmt.Fprintf(w, `{"id":"r%d","object":"response","model":"gpt-stand-in","output":[%s],%s,

@@ -17,12 +17,12 @@ import (
 )
 
 // ask plays on a Retina screen of 200x100 points, which the model sees as 100x50 pixels.
-func ask(t *testing.T, spec string, o foreign.Options, list ...string) (played, []string, []request) {
+func ask(t *testing.T, spec string, o foreign.Options, list ...string) (episodeResult, []string, []request) {
 	t.Helper()
 	vendor, _, _ := strings.Cut(spec, ":")
-	s, d := newStandIn(t, vendor, replies(list...)), newDesk(200, 100, 2)
+	s, d := newStandIn(t, vendor, replies(list...)), newFakeDesktop(200, 100, 2)
 	o.AgentArgs = append(o.AgentArgs, "size=100x100")
-	p := play(t.Context(), t, d, 20, spec, o)
+	p := runAgent(t.Context(), t, d, 20, spec, o)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return p, d.did, s.requests

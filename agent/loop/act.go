@@ -23,7 +23,7 @@ var fixedKeys = map[string][]string{
 
 // A move is a decision that was acted on.
 type move struct {
-	// line words it, without its effect.
+	// line describes it, without its effect.
 	line   string
 	action agent.Action
 	item   *agent.Item
@@ -60,7 +60,7 @@ func (e *episode) act(ctx context.Context, d decision) error {
 	return nil
 }
 
-// detail words what the action holds that the decision did not.
+// detail describes what the action holds that the decision did not.
 func detail(d decision, a agent.Action) string {
 	switch {
 	case a.Submit:
@@ -74,7 +74,7 @@ func detail(d decision, a agent.Action) string {
 }
 
 // action works out the action that a decision stands for. If the item had to be
-// uncovered, the decision is brought up to date.
+// uncovered, the decision is updated.
 func (e *episode) action(ctx context.Context, d *decision) (a agent.Action, err error) {
 	if d.item != nil && d.item.State&agent.Covered != 0 {
 		if d.item, err = e.uncover(ctx, *d.item); err != nil {
@@ -87,13 +87,13 @@ func (e *episode) action(ctx context.Context, d *decision) (a agent.Action, err 
 	case classify.MoveReveal:
 		return agent.Action{Kind: agent.Reveal, Target: d.item.Ref}, nil
 	case classify.MoveType:
-		return e.typing(ctx, d.item)
+		return e.typeAction(ctx, d.item)
 	case classify.MoveSelect:
-		return e.selection(ctx, *d.item)
+		return e.selectAction(ctx, *d.item)
 	case classify.MoveShortcut:
-		return e.shortcut(ctx, d.target)
+		return e.shortcutAction(ctx, d.target)
 	case classify.MoveOpen:
-		return e.opening(ctx, d.target)
+		return e.openAction(ctx, d.target)
 	case classify.MoveSwitch:
 		return agent.Action{Kind: agent.Activate, Text: e.app(*d)}, nil
 	case classify.MoveScrollDown:
@@ -128,7 +128,7 @@ func scroll(s *agent.Screen, notches int) agent.Action {
 	return agent.Action{Kind: agent.Scroll, At: new(perceive.Center(box)), Wheel: image.Pt(0, notches)}
 }
 
-// uncover clears away what lies over an item, and returns the item as it is then.
+// uncover dismisses what covers an item, and returns the item as it is then.
 func (e *episode) uncover(ctx context.Context, it agent.Item) (*agent.Item, error) {
 	a := agent.Action{Kind: agent.Key, Keys: fixedKeys[classify.MoveEscape]}
 	switch closer, popup := e.view.Cover(it); {

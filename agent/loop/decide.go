@@ -84,7 +84,7 @@ func readDecision(r classify.Request, reply classify.Reply) decision {
 	}
 	var confidence float64
 	d.target, confidence = answer(id)
-	if id != classify.QuestionSite { // doubt about an address is for the writer to settle
+	if id != classify.QuestionSite { // doubt about an address is for the writer to resolve
 		d.confidence = min(d.confidence, confidence)
 	}
 	if i, err := strconv.Atoi(d.target); err == nil && id != classify.QuestionApp {
@@ -93,7 +93,7 @@ func readDecision(r classify.Request, reply classify.Reply) decision {
 	return d
 }
 
-// describe words a decision. The same move on the same screen has the same words.
+// describe returns a decision as text, which is the same for the same move on the same screen.
 func (e *episode) describe(d decision) string {
 	switch {
 	case d.item != nil:

@@ -14,30 +14,30 @@ import (
 	"bench/agent/writer"
 )
 
-// compose asks the writer for a text. If it declines, that is a refusal, unless
-// it does so for want of a fact.
-func (e *episode) compose(ctx context.Context, purpose writer.Purpose, packet classify.Object) (writer.Reply, error) {
+// askWriter asks the writer for a text. If it declines, that is a refusal, unless
+// it declines because a fact is missing.
+func (e *episode) askWriter(ctx context.Context, purpose writer.Purpose, packet classify.Object) (writer.Reply, error) {
 	e.addKnowledge(&packet)
 	reply, err := e.write(ctx, writer.Request{Purpose: purpose, Packet: packet})
 	switch {
 	case err != nil || reply.OK:
 		return reply, err
 	case reply.Question != "":
-		return reply, e.lack(ctx, reply.Question)
+		return reply, e.needFact(ctx, reply.Question)
 	}
 	return reply, agent.Refuse("the writer declined: %s", reply.Reason)
 }
 
-// selection asks which option of a list to choose, a page of options at a time.
-func (e *episode) selection(ctx context.Context, list agent.Item) (agent.Action, error) {
+// selectAction asks which option of a list to choose, a page of options at a time.
+func (e *episode) selectAction(ctx context.Context, list agent.Item) (agent.Action, error) {
 	a := agent.Action{Kind: agent.Select, Target: list.Ref}
 	items := e.view.Options(list)
 	if len(items) == 0 && e.Writer != nil { // some lists have no options until they open
-		reply, err := e.compose(ctx, writer.Text, e.fieldPacket(&list))
+		reply, err := e.askWriter(ctx, writer.Text, e.fieldPacket(&list))
 		a.Text = reply.Text
 		return a, err
 	}
-	state := e.situation(recentActions)
+	state := e.baseState(recentActions)
 	state.Add("list", e.view.Describe(list))
 	for page := range slices.Chunk(items, classify.MaxOptions-1) {
 		var options []classify.Option
@@ -65,10 +65,10 @@ func (e *episode) selection(ctx context.Context, list agent.Item) (agent.Action,
 // chordKey matches a key's name, or a plus sign that is itself a key, and what follows it.
 var chordKey = regexp.MustCompile(`\s*([^+\s]+|\+)\s*\+?`)
 
-func (e *episode) shortcut(ctx context.Context, chord string) (agent.Action, error) {
+func (e *episode) shortcutAction(ctx context.Context, chord string) (agent.Action, error) {
 	a := agent.Action{Kind: agent.Key}
 	if chord == classify.OptionOther {
-		reply, err := e.compose(ctx, writer.Keys, e.situation(recentActions))
+		reply, err := e.askWriter(ctx, writer.Keys, e.baseState(recentActions))
 		if err != nil {
 			return a, err
 		}
@@ -86,9 +86,9 @@ func (e *episode) shortcut(ctx context.Context, chord string) (agent.Action, err
 // schemes are those that may be opened. Others, such as javascript, run code.
 var schemes = []string{"https", "http", "chrome", "about", "file"}
 
-func (e *episode) opening(ctx context.Context, address string) (agent.Action, error) {
+func (e *episode) openAction(ctx context.Context, address string) (agent.Action, error) {
 	if address == classify.OptionOther {
-		reply, err := e.compose(ctx, writer.URL, e.situation(recentActions))
+		reply, err := e.askWriter(ctx, writer.URL, e.baseState(recentActions))
 		if err != nil {
 			return agent.Action{}, err
 		}

@@ -14,8 +14,8 @@ import (
 // maxQuestions bounds the questions put to the user in an episode.
 const maxQuestions = 3
 
-// A known is a text that the loop was given, and what it is called.
-type known struct{ name, text string }
+// A knownText is a text that the loop was given, and what it is called.
+type knownText struct{ name, text string }
 
 // An exchange is a question to the user, and the reply.
 type exchange struct {
@@ -31,24 +31,24 @@ var quoted = regexp.MustCompile(`"([^"]+)"|“([^”]+)”|` + "`([^`]+)`" + `|(
 const namingWords = 3
 
 // knownTexts returns all that may be typed without a writer.
-func (e *episode) knownTexts() []known {
-	var texts []known
+func (e *episode) knownTexts() []knownText {
+	var texts []knownText
 	for _, name := range slices.Sorted(maps.Keys(e.goal.Facts)) {
-		texts = append(texts, known{name, e.goal.Facts[name]})
+		texts = append(texts, knownText{name, e.goal.Facts[name]})
 	}
 	for _, name := range e.goal.Secrets {
-		texts = append(texts, known{name, placeholder(name)})
+		texts = append(texts, knownText{name, placeholder(name)})
 	}
 	for _, r := range e.replies {
-		texts = append(texts, known{r.Question, r.Reply})
+		texts = append(texts, knownText{r.Question, r.Reply})
 	}
 	from := 0
 	for _, at := range quoted.FindAllStringIndex(e.goal.Text, -1) {
 		text := strings.Join(quoted.FindStringSubmatch(e.goal.Text[at[0]:at[1]])[1:], "")
 		before := strings.Fields(e.goal.Text[from:at[0]])
 		from = at[1]
-		if !slices.ContainsFunc(texts, func(k known) bool { return k.text == text }) {
-			texts = append(texts, known{"quoted after " + strings.Join(before[max(0, len(before)-namingWords):], " "), text})
+		if !slices.ContainsFunc(texts, func(k knownText) bool { return k.text == text }) {
+			texts = append(texts, knownText{"quoted after " + strings.Join(before[max(0, len(before)-namingWords):], " "), text})
 		}
 	}
 	return texts
@@ -74,7 +74,7 @@ func (e *episode) knownSites() []classify.Option {
 	return options
 }
 
-// addKnowledge tells the writer of the facts, and of the secrets by name.
+// addKnowledge adds the facts, and the names of the secrets, to a packet.
 func (e *episode) addKnowledge(packet *classify.Object) {
 	if len(e.goal.Facts) > 0 {
 		packet.Add("facts", e.goal.Facts)
@@ -103,17 +103,18 @@ func (e *episode) askUser(ctx context.Context, question string) (bool, error) {
 		return false, nil
 	}
 	reply, err := e.AskUser(ctx, question)
-	if reply = strings.TrimSpace(reply); err != nil || reply == "" {
+	reply = strings.TrimSpace(reply)
+	if err != nil || reply == "" {
 		return false, err
 	}
 	e.replies = append(e.replies, exchange{question, reply})
-	e.watch.forget()
+	e.stall.reset()
 	return true, nil
 }
 
-// lack returns the error for a move that needs a fact: a refusal once the user has
+// needFact returns the error for a move that needs a fact: a refusal once the user has
 // given it, so that the move can be chosen again, and else a [missingFact].
-func (e *episode) lack(ctx context.Context, question string) error {
+func (e *episode) needFact(ctx context.Context, question string) error {
 	switch answered, err := e.askUser(ctx, question); {
 	case err != nil:
 		return err

@@ -67,7 +67,7 @@ func (l loop) Run(ctx context.Context, goal agent.Goal, d agent.Desktop, j agent
 	for {
 		stop, err := e.step(ctx)
 		if stop != nil {
-			stop, err = e.handOff(ctx, *stop)
+			stop, err = e.reviewStop(ctx, *stop)
 		}
 		if err != nil {
 			return agent.Outcome{}, err
@@ -91,9 +91,9 @@ type episode struct {
 	history []string
 	// last is the latest move, until the screen after it has been seen.
 	last *move
-	// refused is why the latest move came to nothing, if it did.
+	// refused is why the latest move was refused, if it was.
 	refused string
-	watch   watch
+	stall   stallDetector
 	reviews reviews
 	replies []exchange
 
@@ -102,10 +102,11 @@ type episode struct {
 
 // step makes one move, or returns why it does not.
 func (e *episode) step(ctx context.Context) (*agent.Outcome, error) {
-	// Once the steps have run out the screen is closed to the agent, so the look
-	// that the reviewer needs is taken first.
-	if e.steps++; e.steps == e.goal.MaxSteps+1 && e.last != nil && e.Writer != nil {
-		if err := e.takeStock(ctx); err != nil {
+	e.steps++
+	// The Desktop refuses an observation once the steps have run out, so the one
+	// that the reviewer needs is made first.
+	if e.steps == e.goal.MaxSteps+1 && e.last != nil && e.Writer != nil {
+		if err := e.observe(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -115,10 +116,10 @@ func (e *episode) step(ctx context.Context) (*agent.Outcome, error) {
 		}
 		return nil, err
 	}
-	if err := e.takeStock(ctx); err != nil {
+	if err := e.observe(ctx); err != nil {
 		return nil, err
 	}
-	if stop := e.watch.verdict(); stop != nil {
+	if stop := e.stall.check(); stop != nil {
 		e.journal.Note(agent.Note{Summary: string(stop.Stop) + ": " + stop.Detail, Items: e.view.Items})
 		return stop, nil
 	}
@@ -137,9 +138,9 @@ func (e *episode) step(ctx context.Context) (*agent.Outcome, error) {
 	return nil, err
 }
 
-// takeStock looks at the screen, and works out what the latest move did to it.
-func (e *episode) takeStock(ctx context.Context) error {
-	// A new tab may be blank for good, but a web page seldom is.
+// observe reads the screen, and works out what the latest move did to it.
+func (e *episode) observe(ctx context.Context) error {
+	// A new tab may stay blank, but a web page seldom does.
 	unready := func() bool { return e.view.Loading || e.view.Blank() && onTheWeb(e.view.Screen.URL) }
 	wasUnready := e.view != nil && unready()
 	err := e.look(ctx)
@@ -156,14 +157,18 @@ func (e *episode) takeStock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if note = cmp.Or(note, perceive.Change(m.before, e.view)); note != "" && e.refused == "" {
+	if note == "" {
+		note = perceive.Change(m.before, e.view)
+	}
+	if note != "" && e.refused == "" {
 		e.history[len(e.history)-1] += " → " + note
 	}
-	if before := e.view; e.watch.count(m, before) {
+	before := e.view
+	if e.stall.count(m, before) {
 		if err := e.lookAgain(ctx, tickTime); err != nil {
 			return err
 		}
-		e.watch.learnNoise(before, e.view)
+		e.stall.learnNoise(before, e.view)
 	}
 	return nil
 }
@@ -194,7 +199,7 @@ func (e *episode) look(ctx context.Context) error {
 	return &agent.ServiceError{Service: "OCR", Err: err}
 }
 
-// lookAgain waits for so long or, for 0, until the screen changes, and looks.
+// lookAgain waits for a duration or, for 0, until the screen changes, and looks.
 func (e *episode) lookAgain(ctx context.Context, wait time.Duration) error {
 	if _, err := e.desktop.Do(ctx, agent.Action{Kind: agent.Wait, Duration: wait}); err != nil && !errors.Is(err, agent.ErrRefused) {
 		return err
@@ -202,7 +207,7 @@ func (e *episode) lookAgain(ctx context.Context, wait time.Duration) error {
 	return e.look(ctx)
 }
 
-// ask puts a request to the classifier, and records and checks the reply.
+// ask sends a request to the classifier, and records and checks the reply.
 func (e *episode) ask(ctx context.Context, purpose string, r classify.Request) (classify.Reply, error) {
 	start := time.Now()
 	reply, err := e.Classifier.Ask(ctx, r)
@@ -216,7 +221,7 @@ func (e *episode) ask(ctx context.Context, purpose string, r classify.Request) (
 	return reply, nil
 }
 
-// write puts a request to the writer, and records the reply.
+// write sends a request to the writer, and records the reply.
 func (e *episode) write(ctx context.Context, r writer.Request) (writer.Reply, error) {
 	start := time.Now()
 	reply, err := e.Writer.Write(ctx, r)

@@ -88,15 +88,15 @@ func (e *episode) targetQuestions() []classify.Question {
 	for i, name := range e.view.Screen.Apps {
 		apps = append(apps, classify.Option{Key: strconv.Itoa(i), Description: name})
 	}
-	inSight := func(it agent.Item) bool { return it.State&agent.Offscreen == 0 }
+	visible := func(it agent.Item) bool { return it.State&agent.Offscreen == 0 }
 	return []classify.Question{
 		choice(classify.QuestionItem, "If the next move is a click, on which item? Prefer a control to plain text, and avoid what was already tried.",
-			e.itemOptions(inSight)),
+			e.itemOptions(visible)),
 		choice(classify.QuestionOffscreen, "If the next move is to bring an off-screen item into view, which one?",
-			e.itemOptions(func(it agent.Item) bool { return !inSight(it) })),
+			e.itemOptions(func(it agent.Item) bool { return !visible(it) })),
 		choice(classify.QuestionField, "If the next move is to type, where? What a named field holds is replaced.", e.fieldOptions()),
 		choice(classify.QuestionList, "If the next move is to choose from a drop-down list, which list?",
-			e.itemOptions(func(it agent.Item) bool { return inSight(it) && it.State&agent.HasOptions != 0 })),
+			e.itemOptions(func(it agent.Item) bool { return visible(it) && it.State&agent.HasOptions != 0 })),
 		choice(classify.QuestionChord, "If the next move is a keyboard shortcut, which one?", e.orOther(chords, "Some other key or shortcut")),
 		choice(classify.QuestionSite, "If the next move is to go to a web address, which one?", e.orOther(e.knownSites(), "Some other address")),
 		choice(classify.QuestionApp, "If the next move is to switch, to which application or tab?", apps),

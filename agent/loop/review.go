@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxHandOffs = 10
+	maxResumes = 10
 	// maxEarlierLines bounds what the reviewer is shown of earlier screens.
 	maxEarlierLines = 600
 )
@@ -19,10 +19,10 @@ const (
 // reviews is what the reviewer has said, and what it is to be told.
 type reviews struct {
 	focus, answer string
-	// unheeded is set from a focus until the next move.
-	unheeded bool
-	stops    []earlierStop
-	screens  []earlierScreen
+	// focusPending is set from a focus until the next move.
+	focusPending bool
+	stops        []earlierStop
+	screens      []earlierScreen
 }
 
 type earlierStop struct {
@@ -37,7 +37,7 @@ type earlierScreen struct {
 
 // noteMove keeps the screen that a move was made on, and forgets the oldest ones.
 func (r *reviews) noteMove(v *perceive.View) {
-	r.unheeded = false
+	r.focusPending = false
 	s := earlierScreen{Place: cmp.Or(perceive.Clip(v.Screen.URL, maxURL), v.Screen.App)}
 	for _, it := range v.Items {
 		s.Texts = append(s.Texts, perceive.Squeeze(it.Text+" "+it.Value))
@@ -47,22 +47,23 @@ func (r *reviews) noteMove(v *perceive.View) {
 	}), s)
 	lines := 0
 	for i, old := range slices.Backward(r.screens) {
-		if lines += len(old.Texts); lines > maxEarlierLines {
+		lines += len(old.Texts)
+		if lines > maxEarlierLines {
 			r.screens = r.screens[i+1:]
 			break
 		}
 	}
 }
 
-// handOff puts a stop to the reviewer. It returns the episode's outcome, or nil
+// reviewStop asks the reviewer about a stop. It returns the episode's outcome, or nil
 // if the loop is to go on.
-func (e *episode) handOff(ctx context.Context, stop agent.Outcome) (*agent.Outcome, error) {
+func (e *episode) reviewStop(ctx context.Context, stop agent.Outcome) (*agent.Outcome, error) {
 	stop.Answer = e.reviews.answer
 	unseen := e.view == nil || e.last != nil
-	if e.Writer == nil || unseen || e.reviews.unheeded || stop.Stop == agent.DryRun || stop.Stop == agent.NeedsInput {
+	if e.Writer == nil || unseen || e.reviews.focusPending || stop.Stop == agent.DryRun || stop.Stop == agent.NeedsInput {
 		return &stop, nil
 	}
-	resumable := stop.Stop != agent.StepLimit && stop.Stop != agent.Stuck && len(e.reviews.stops) < maxHandOffs
+	resumable := stop.Stop != agent.StepLimit && stop.Stop != agent.Stuck && len(e.reviews.stops) < maxResumes
 	for {
 		review, err := e.review(ctx, stop, resumable)
 		if err != nil {
@@ -83,9 +84,9 @@ func (e *episode) handOff(ctx context.Context, stop agent.Outcome) (*agent.Outco
 			}
 			stop.Stop, stop.Detail = agent.NeedsInput, review.Question
 		case resumable && review.Focus != "":
-			e.reviews.focus, e.reviews.unheeded = review.Focus, true
+			e.reviews.focus, e.reviews.focusPending = review.Focus, true
 			e.reviews.stops = append(e.reviews.stops, earlierStop{stop.Stop, review.Focus})
-			e.watch.idle, e.watch.repeats = 0, 0
+			e.stall.idle, e.stall.repeats = 0, 0
 			e.journal.Note(agent.Note{Thought: "The reviewer's focus: " + review.Focus})
 			return nil, nil
 		}
@@ -94,7 +95,7 @@ func (e *episode) handOff(ctx context.Context, stop agent.Outcome) (*agent.Outco
 }
 
 func (e *episode) review(ctx context.Context, stop agent.Outcome, resumable bool) (writer.Reply, error) {
-	packet := e.situation(len(e.history))
+	packet := e.baseState(len(e.history))
 	e.addKnowledge(&packet)
 	packet.Add("stopped_as", stop.Stop)
 	addSet(&packet, "stopped_because", stop.Detail)

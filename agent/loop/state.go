@@ -14,9 +14,9 @@ const (
 	maxURL        = 300
 )
 
-// situation returns what every question starts with: the goal, and where things stand
-// after the latest so many actions.
-func (e *episode) situation(actions int) classify.Object {
+// baseState returns what every question starts with: the goal, the application in
+// front, and the given number of recent actions.
+func (e *episode) baseState(actions int) classify.Object {
 	s := e.view.Screen
 	var o classify.Object
 	o.Add(classify.StateGoal, e.goal.Text)
@@ -33,8 +33,8 @@ func (e *episode) situation(actions int) classify.Object {
 // state returns what the classifier is told in order to decide a step.
 func (e *episode) state() classify.Object {
 	v := e.view
-	o := e.situation(recentActions)
-	addList(&o, classify.StateTried, e.watch.triedOn(v))
+	o := e.baseState(recentActions)
+	addList(&o, classify.StateTried, e.stall.triedOn(v))
 	addSet(&o, classify.StateRefused, e.refused)
 	addSet(&o, classify.StateLoading, v.Loading)
 	addList(&o, "notices", v.Screen.Notices)
@@ -51,7 +51,7 @@ func (e *episode) state() classify.Object {
 	return o
 }
 
-// describeItems words the first so many items of a view.
+// describeItems describes up to limit items of a view.
 func describeItems(v *perceive.View, limit int) []string {
 	var texts []string
 	for _, it := range v.Items[:min(len(v.Items), limit)] {

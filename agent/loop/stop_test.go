@@ -247,7 +247,7 @@ func TestAFocusThatLeadsToNoMoveEndsTheEpisode(t *testing.T) {
 	assert.Len(t, s.written, 1)
 }
 
-func TestHandOffsAreLimited(t *testing.T) {
+func TestResumingAfterAReviewIsLimited(t *testing.T) {
 	s := counter(slices.Repeat([]string{"click Add", "done"}, 20)...)
 	s.writes = []writer.Reply{{Focus: "More"}}
 	assert.Equal(t, agent.Done, s.run(t).Stop)

@@ -16,8 +16,8 @@ import (
 // maxTexts is how many of the screen's items the writer is shown with a field.
 const maxTexts = 120
 
-// typing returns the action that fills a field, or for nil types at the caret.
-func (e *episode) typing(ctx context.Context, field *agent.Item) (a agent.Action, err error) {
+// typeAction returns the action that fills a field, or for nil types at the caret.
+func (e *episode) typeAction(ctx context.Context, field *agent.Item) (a agent.Action, err error) {
 	a.Kind = agent.Type
 	if field != nil {
 		a.Target, a.Replace = field.Ref, true
@@ -26,7 +26,7 @@ func (e *episode) typing(ctx context.Context, field *agent.Item) (a agent.Action
 		a.Text, a.Submit, err = e.pickText(ctx, field)
 		return a, err
 	}
-	reply, err := e.compose(ctx, writer.Text, e.fieldPacket(field))
+	reply, err := e.askWriter(ctx, writer.Text, e.fieldPacket(field))
 	a.Text, a.Submit = reply.Text, reply.Submit
 	return a, err
 }
@@ -42,7 +42,7 @@ func fieldNode(v *perceive.View, field *agent.Item) *agent.Node {
 }
 
 func (e *episode) fieldPacket(field *agent.Item) classify.Object {
-	packet := e.situation(recentActions)
+	packet := e.baseState(recentActions)
 	if node := fieldNode(e.view, field); node != nil {
 		packet.Add(classify.StateField, describeField(node))
 	}
@@ -54,7 +54,7 @@ func (e *episode) fieldPacket(field *agent.Item) classify.Object {
 	return packet
 }
 
-// pickText has the classifier choose among the texts that the loop was given.
+// pickText asks the classifier to choose among the texts that the loop was given.
 func (e *episode) pickText(ctx context.Context, field *agent.Item) (text string, submit bool, err error) {
 	texts := e.knownTexts()
 	texts = texts[:min(len(texts), classify.MaxOptions-1)]
@@ -78,7 +78,7 @@ func (e *episode) pickText(ctx context.Context, field *agent.Item) (text string,
 		if field != nil {
 			place = "into the " + e.view.Name(*field)
 		}
-		return "", false, e.lack(ctx, "What should be typed "+place+"?")
+		return "", false, e.needFact(ctx, "What should be typed "+place+"?")
 	}
 	inTextArea := field != nil && node.Is(agent.Multiline)
 	return texts[i].text, *reply.Answers[classify.QuestionSubmit].Noul >= 0.5 && !inTextArea, nil

@@ -71,7 +71,7 @@ func (in *interpreter) call(e *ast.Call) (any, error) {
 	name, _ := callee.(symbol)
 	f, ok := functions[name]
 	if !ok || e.Kwargs != nil {
-		return nil, notPlain("it calls %v", callee)
+		return nil, notPlain("the code calls %v", callee)
 	}
 	c := &call{in: in, name: name, params: strings.Fields(f.params), args: map[string]any{}}
 	if err := c.bind(e); err != nil {
@@ -320,7 +320,7 @@ func pair(p image.Point) []any { return []any{float64(p.X), float64(p.Y)} }
 
 func size(c *call) any {
 	if c.in.Size == (image.Point{}) {
-		c.fail(notPlain("it needs to know the screen's size"))
+		c.fail(notPlain("the code needs to know the screen's size"))
 	}
 	return pair(c.in.Size)
 }
@@ -333,7 +333,8 @@ func numbers(c *call) any {
 	}
 	values := []any{}
 	for n := from; step >= 0 && n < to || step < 0 && n > to; n += step {
-		if c.in.steps++; c.in.steps > maxSteps {
+		c.in.steps++
+		if c.in.steps > maxSteps {
 			c.bad("length")
 			break
 		}

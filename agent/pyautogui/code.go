@@ -14,8 +14,8 @@ import (
 // Prelude is what OSWorld puts before an action's code, on the same line.
 const Prelude = "import pyautogui; import time; pyautogui.FAILSAFE = False; "
 
-// A Dialect is what will run the code. The real library loses some input in
-// silence, so code for it goes round those faults, or is refused.
+// A Dialect is what will run the code. The real library silently loses some
+// input, so code for it works around those faults, or is refused.
 type Dialect int
 
 // The dialects.
@@ -121,7 +121,7 @@ func (s *script) pointer(a agent.Action) error {
 		}
 		s.call("mouseDown", place(a.At), button)
 		for _, p := range a.Path {
-			s.call("moveTo", place(&p), "duration=0.2") // toolkits take a jump for no drag at all
+			s.call("moveTo", place(&p), "duration=0.2") // toolkits do not treat a jump as a drag
 		}
 		s.call("mouseUp", button)
 	default:

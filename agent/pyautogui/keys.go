@@ -1,6 +1,8 @@
 // Package pyautogui converts between actions and the Python code, written for
 // the pyautogui library, in which OSWorld's agents and tasks state them. It also
 // holds the names of keys, for every Desktop.
+//
+// It is not a public package.
 package pyautogui
 
 import (
@@ -12,7 +14,7 @@ import (
 	"bench/agent"
 )
 
-// mediaKeys are the names that pyautogui drops in silence on X11.
+// mediaKeys are the names that pyautogui silently drops on X11.
 var mediaKeys = strings.Fields(`browserback browserfavorites browserforward browserhome browserrefresh
 	browsersearch browserstop clear nexttrack playpause prevtrack stop volumedown volumemute volumeup`)
 

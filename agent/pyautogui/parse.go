@@ -27,7 +27,7 @@ const (
 )
 
 // An Op is one plain operation: an action with pyautogui's timing. Its keys are
-// spelt as [Key] gives them, and its Duration is that of the pointer's glide or
+// spelled as [Key] gives them, and its Duration is that of the pointer's glide or
 // of the wait.
 type Op struct {
 	agent.Action
@@ -50,7 +50,7 @@ type Start struct {
 // not plain gives [ErrNotPlain].
 func Parse(code string, start Start) ([]Op, error) {
 	if len(code) > maxSource {
-		return nil, notPlain("it is longer than %d bytes", maxSource)
+		return nil, notPlain("the code is longer than %d bytes", maxSource)
 	}
 	tree, err := parser.ParseString(strings.ReplaceAll(code, "\r\n", "\n")+"\n", py.ExecMode)
 	if err != nil {
@@ -58,7 +58,7 @@ func Parse(code string, start Start) ([]Op, error) {
 	}
 	body, ok := tree.(*ast.Module)
 	if !ok {
-		return nil, notPlain("it is not a module")
+		return nil, notPlain("the code is not a module")
 	}
 	in := &interpreter{Start: start, pause: defaultPause, names: map[ast.Identifier]any{
 		"pyautogui": symbol("pyautogui"), "time": symbol("time"), "range": symbol("range"), "int": symbol("int"),
@@ -105,8 +105,9 @@ type interpreter struct {
 
 func (in *interpreter) block(body []ast.Stmt) error {
 	for _, stmt := range body {
-		if in.steps++; in.steps+len(in.ops) > maxSteps {
-			return notPlain("it takes more than %d steps", maxSteps)
+		in.steps++
+		if in.steps+len(in.ops) > maxSteps {
+			return notPlain("the code takes more than %d steps", maxSteps)
 		}
 		if err := in.statement(stmt); err != nil {
 			return err
@@ -146,7 +147,7 @@ func (in *interpreter) imports(prefix string, aliases []*ast.Alias) error {
 	for _, alias := range aliases {
 		full := prefix + string(alias.Name)
 		if module, _, _ := strings.Cut(full, "."); module != "pyautogui" && module != "time" || alias.Name == "*" {
-			return notPlain("it imports %s", full)
+			return notPlain("the code imports %s", full)
 		}
 		if alias.AsName != "" {
 			in.names[alias.AsName] = symbol(full)
@@ -247,7 +248,7 @@ func (in *interpreter) eval(expr ast.Expr) (any, error) {
 		if value, ok := in.names[e.Id]; ok {
 			return value, nil
 		}
-		return nil, notPlain("it uses %s", e.Id)
+		return nil, notPlain("the code uses %s", e.Id)
 	case *ast.List:
 		return in.evalAll(e.Elts)
 	case *ast.Tuple:

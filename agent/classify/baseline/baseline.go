@@ -1,6 +1,8 @@
 // Package baseline is the classifier with no model: it picks what shares the most
 // words with the goal. It knows no task, and reads only what a model would be
 // sent, so it is the floor that a model must beat.
+//
+// It is not a public package.
 package baseline
 
 import (
@@ -63,7 +65,8 @@ func read(state classify.Object) situation {
 		items: classify.Get[[]string](state, classify.StateItems),
 	}
 	for _, line := range slices.Concat(classify.Get[[]string](state, classify.StateHistory), classify.Get[[]string](state, classify.StateTried)) {
-		if line, _, _ = strings.Cut(line, " → "); !strings.HasPrefix(line, classify.MoveReveal) {
+		line, _, _ = strings.Cut(line, " → ")
+		if !strings.HasPrefix(line, classify.MoveReveal) {
 			s.history = append(s.history, line)
 		}
 	}

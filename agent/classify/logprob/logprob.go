@@ -1,5 +1,7 @@
-// Package logprob makes a classifier of a chat model. One completion answers all
+// Package logprob implements a classifier with a chat model. One completion answers all
 // the questions, and the probabilities come from its tokens' log-probabilities.
+//
+// It is not a public package.
 package logprob
 
 import (
@@ -116,20 +118,21 @@ func noul(a classify.Answer) (classify.Answer, error) {
 // text to just past its end. At each, the chance of every alternative goes to the
 // keys that it could still have become. It returns nil without usable tokens.
 func probabilities(c chat.Completion, from int, choice string, keys []string) map[string]float64 {
-	var spelt strings.Builder
+	var joined strings.Builder
 	for _, t := range c.Tokens {
-		spelt.WriteString(t.Text)
+		joined.WriteString(t.Text)
 	}
 	// Some servers give the tokens of their reasoning too.
-	shift := strings.LastIndex(spelt.String(), c.Text)
+	shift := strings.LastIndex(joined.String(), c.Text)
 	if len(c.Tokens) == 0 || shift < 0 {
 		return nil
 	}
-	text, from := spelt.String(), from+shift
+	text, from := joined.String(), from+shift
 	result, reach, at := map[string]float64{}, 1.0, 0
 	for _, t := range c.Tokens {
 		start := at
-		if at += len(t.Text); at <= from || start > from+len(choice) {
+		at += len(t.Text)
+		if at <= from || start > from+len(choice) {
 			continue
 		}
 		stay := 0.0

@@ -1,4 +1,6 @@
-// Package random is the classifier that picks blindly: what a task gives away to chance.
+// Package random is the classifier that picks at random, to show what chance scores.
+//
+// It is not a public package.
 package random
 
 import (

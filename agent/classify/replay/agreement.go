@@ -57,7 +57,8 @@ func Summarize(all []Trial) Agreement {
 	}
 	var seconds []float64
 	for _, t := range trials {
-		if seconds = append(seconds, t.Seconds); t.Was != t.Now {
+		seconds = append(seconds, t.Seconds)
+		if t.Was != t.Now {
 			a.Flipped = append(a.Flipped, t)
 		}
 		if t.CostUSD == nil {

@@ -48,14 +48,15 @@ func Decisions(steps []results.Step) ([]Decision, error) {
 
 // deciding lists the questions whose answers in reply make up the move.
 func (d Decision) deciding(reply classify.Reply) []string {
-	if target := classify.TargetQuestion(reply.Answers[classify.QuestionKind].Choice); d.Request.Question(target) != nil {
+	target := classify.TargetQuestion(reply.Answers[classify.QuestionKind].Choice)
+	if d.Request.Question(target) != nil {
 		return []string{classify.QuestionKind, target}
 	}
 	return []string{classify.QuestionKind}
 }
 
-// Move words the move that a checked reply to the question makes, so that two
-// replies agree if their words do. The confidence is what the loop's gate sees.
+// Move describes the move that a checked reply to the question makes, so that two
+// replies agree if their descriptions do. The confidence is what the loop's gate sees.
 func (d Decision) Move(reply classify.Reply) (move string, confidence float64) {
 	confidence = 1
 	for _, id := range d.deciding(reply) {

@@ -1,5 +1,7 @@
-// Package replay uses the questions and answers that an episode recorded: to play
-// it again with no model, and to put its questions to another classifier.
+// Package replay uses the questions and answers that an episode recorded: to run
+// it again with no model, and to send its questions to another classifier.
+//
+// It is not a public package.
 package replay
 
 import (
@@ -22,11 +24,11 @@ const (
 	minLooks = 8
 )
 
-// A Tape is the classifier and the writer of one episode. It gives the recorded
+// A Recording is the classifier and the writer of one episode. It gives the recorded
 // answers in order, finding each target by its description and not its number.
-type Tape struct {
+type Recording struct {
 	decisions []Decision
-	// others holds, by purpose, the calls that follow from the decision in hand.
+	// others holds, by purpose, the calls that follow from the current decision.
 	others map[string][]results.Call
 	steps  []results.Step
 	// patience is how long a missing target is waited for.
@@ -36,30 +38,30 @@ type Tape struct {
 	err      error
 }
 
-// New returns a Tape of an episode's steps.
-func New(steps []results.Step) (*Tape, error) {
+// New returns a Recording of an episode's steps.
+func New(steps []results.Step) (*Recording, error) {
 	decisions, err := Decisions(steps)
-	return &Tape{decisions: decisions, steps: steps, patience: 20 * time.Second}, err
+	return &Recording{decisions: decisions, steps: steps, patience: 20 * time.Second}, err
 }
 
-// Err says where the episode parted from its record, or is nil. From there on the
-// Tape answers that nothing helps.
-func (t *Tape) Err() error { return t.err }
+// Err says where the episode diverged from its record, or is nil. From there on the
+// Recording answers that nothing helps.
+func (rec *Recording) Err() error { return rec.err }
 
 // Ask implements [classify.Classifier].
-func (t *Tape) Ask(_ context.Context, r classify.Request) (classify.Reply, error) {
+func (rec *Recording) Ask(_ context.Context, r classify.Request) (classify.Reply, error) {
 	reply := classify.Reply{Model: model, Answers: map[string]classify.Answer{}}
 	var was classify.Request
-	var said classify.Reply
+	var answered classify.Reply
 	if r.Question(classify.QuestionKind) == nil {
-		t.followUp(r, &was, &said)
-	} else if d, err := t.decide(r); err != nil {
+		rec.followUp(r, &was, &answered)
+	} else if d, err := rec.decide(r); err != nil {
 		return reply, err
 	} else {
-		was, said = d.Request, d.Reply
+		was, answered = d.Request, d.Reply
 	}
 	for _, q := range r.Questions {
-		answer, ok := translate(was.Question(q.ID), said.Answers[q.ID], &q)
+		answer, ok := translate(was.Question(q.ID), answered.Answers[q.ID], &q)
 		switch {
 		case ok:
 		case q.Type == classify.Noul:
@@ -75,31 +77,32 @@ func (t *Tape) Ask(_ context.Context, r classify.Request) (classify.Reply, error
 }
 
 // decide returns the next recorded decision once r offers it, or none at the end.
-func (t *Tape) decide(r classify.Request) (Decision, error) {
-	if t.err != nil || len(t.decisions) == 0 {
-		t.others = nil
+func (rec *Recording) decide(r classify.Request) (Decision, error) {
+	if rec.err != nil || len(rec.decisions) == 0 {
+		rec.others = nil
 		return Decision{}, nil
 	}
-	d := t.decisions[0]
+	d := rec.decisions[0]
 	for _, id := range d.deciding(d.Reply) {
 		if _, ok := translate(d.Request.Question(id), d.Reply.Answers[id], r.Question(id)); ok {
 			continue
 		}
-		if t.looks++; t.looks == 1 {
-			t.since = time.Now()
+		rec.looks++
+		if rec.looks == 1 {
+			rec.since = time.Now()
 		}
-		if t.looks < minLooks || time.Since(t.since) < t.patience {
+		if rec.looks < minLooks || time.Since(rec.since) < rec.patience {
 			return Decision{}, classify.ErrNotYet
 		}
 		move, _ := d.Move(d.Reply)
-		t.err = fmt.Errorf("step %d was %s, which this screen does not offer", d.Step, move)
-		return t.decide(r)
+		rec.err = fmt.Errorf("step %d was %s, which this screen does not offer", d.Step, move)
+		return rec.decide(r)
 	}
-	t.decisions, t.looks, t.others = t.decisions[1:], 0, map[string][]results.Call{}
-	for _, step := range t.steps {
-		if step.N >= d.Step && (len(t.decisions) == 0 || step.N < t.decisions[0].Step) {
+	rec.decisions, rec.looks, rec.others = rec.decisions[1:], 0, map[string][]results.Call{}
+	for _, step := range rec.steps {
+		if step.N >= d.Step && (len(rec.decisions) == 0 || step.N < rec.decisions[0].Step) {
 			for _, call := range step.Calls {
-				t.others[call.Purpose] = append(t.others[call.Purpose], call)
+				rec.others[call.Purpose] = append(rec.others[call.Purpose], call)
 			}
 		}
 	}
@@ -107,26 +110,26 @@ func (t *Tape) decide(r classify.Request) (Decision, error) {
 }
 
 // followUp takes the first recorded call that asked what r does, if there is one.
-func (t *Tape) followUp(r classify.Request, was *classify.Request, said *classify.Reply) {
-	for purpose, calls := range t.others {
+func (rec *Recording) followUp(r classify.Request, was *classify.Request, answered *classify.Reply) {
+	for purpose, calls := range rec.others {
 		var asked classify.Request
 		if len(calls) > 0 && json.Unmarshal(calls[0].Request, &asked) == nil && asked.Question(r.Questions[0].ID) != nil &&
-			json.Unmarshal(calls[0].Reply, said) == nil {
-			*was, t.others[purpose] = asked, calls[1:]
+			json.Unmarshal(calls[0].Reply, answered) == nil {
+			*was, rec.others[purpose] = asked, calls[1:]
 			return
 		}
 	}
 }
 
 // Write implements [writer.Writer].
-func (t *Tape) Write(_ context.Context, r writer.Request) (writer.Reply, error) {
+func (rec *Recording) Write(_ context.Context, r writer.Request) (writer.Reply, error) {
 	reply := writer.Reply{Model: model}
-	calls := t.others[string(r.Purpose)]
+	calls := rec.others[string(r.Purpose)]
 	if len(calls) == 0 {
 		reply.Reason = "the record has no such text"
 		return reply, nil
 	}
-	t.others[string(r.Purpose)] = calls[1:]
+	rec.others[string(r.Purpose)] = calls[1:]
 	if err := json.Unmarshal(calls[0].Reply, &reply); err != nil {
 		return reply, &agent.ServiceError{Service: model, Err: err}
 	}

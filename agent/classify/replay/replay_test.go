@@ -42,13 +42,13 @@ func record(t *testing.T) (steps []results.Step, sim *desktoptest.Sim) {
 	return steps, sim
 }
 
-func play(t *testing.T, tape *Tape, sim *desktoptest.Sim) agent.Outcome {
+func play(t *testing.T, tape *Recording, sim *desktoptest.Sim) agent.Outcome {
 	outcome, err := loop.New(loop.Config{Classifier: tape, Writer: tape}).Run(t.Context(), agent.Goal{Text: "Order"}, sim, &desktoptest.SimJournal{})
 	require.NoError(t, err)
 	return outcome
 }
 
-func TestATapeRepeatsAnEpisodeThoughTheItemsAreRenumbered(t *testing.T) {
+func TestARecordingRepeatsAnEpisodeThoughTheItemsAreRenumbered(t *testing.T) {
 	steps, original := record(t)
 	tape, err := New(steps)
 	require.NoError(t, err)
@@ -61,7 +61,7 @@ func TestATapeRepeatsAnEpisodeThoughTheItemsAreRenumbered(t *testing.T) {
 	}
 }
 
-func TestATapeSaysWhereTheScreenPartsFromTheRecord(t *testing.T) {
+func TestARecordingSaysWhereTheScreenDivergesFromTheRecord(t *testing.T) {
 	steps, _ := record(t)
 	tape, err := New(steps)
 	require.NoError(t, err)

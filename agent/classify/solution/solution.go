@@ -1,5 +1,7 @@
-// Package solution plays a task's reference solution through the real loop. It is
+// Package solution runs a task's reference solution through the real loop. It is
 // asked the same questions as a model, and can pick only what they offer.
+//
+// It is not a public package.
 package solution
 
 import (
@@ -24,8 +26,8 @@ const (
 	minLooks = 8
 	// On a slow machine, the wait is slowFactor times the longest move so far, up to slowLimit.
 	slowFactor, slowLimit = 10, 10 * time.Minute
-	// A doubtful match is given this fraction of the wait to become a clear one.
-	doubtShare = 4
+	// A doubtful match has the wait divided by doubtDivisor to become a clear one.
+	doubtDivisor = 4
 	// maxRefusals bounds the tries at a move that the Desktop did not carry out.
 	maxRefusals = 3
 	// maxReveals bounds the steps spent on bringing one target into view.
@@ -37,18 +39,18 @@ type Solution struct {
 	// Patience is how long a missing target is waited for.
 	Patience time.Duration
 
-	moves []tasks.Move
-	at    int  // the move in hand
-	made  bool // whether it has been chosen, so that the next question is about its successor
-	try   attempt
-	err   error
+	moves    []tasks.Move
+	at       int  // the current move
+	made     bool // whether it has been chosen, so that the next question is about its successor
+	progress progress
+	err      error
 	// decided is when the last move was chosen, and slowest the longest that one has taken.
 	decided time.Time
 	slowest time.Duration
 }
 
-// An attempt is the effort spent so far on the move in hand.
-type attempt struct {
+// progress is the effort spent so far on the current move.
+type progress struct {
 	since             time.Time
 	looks             int
 	refusals, reveals int
@@ -86,7 +88,7 @@ func (s *Solution) Ask(_ context.Context, r classify.Request) (classify.Reply, e
 			s.fail(err)
 			chosen = picks{classify.QuestionKind: classify.OptionNone}
 		}
-		s.try.since, s.try.looks = time.Time{}, 0
+		s.progress.since, s.progress.looks = time.Time{}, 0
 	case r.Question(classify.QuestionOption) != nil:
 		chosen = picks{classify.QuestionOption: s.option(r)}
 	}
@@ -113,22 +115,24 @@ func (s *Solution) decide(r classify.Request) (picks, error) {
 	}
 	if s.made {
 		s.made, s.slowest = false, max(s.slowest, time.Since(s.decided))
-		if why := classify.Get[string](r.State, classify.StateRefused); why == "" {
-			s.at, s.try = s.at+1, attempt{}
-		} else if s.try.refusals++; s.try.refusals < maxRefusals {
-			return nil, classify.ErrNotYet
-		} else {
+		if why := classify.Get[string](r.State, classify.StateRefused); why != "" {
+			s.progress.refusals++
+			if s.progress.refusals < maxRefusals {
+				return nil, classify.ErrNotYet
+			}
 			return nil, errors.New(why)
 		}
+		s.at, s.progress = s.at+1, progress{}
 	}
 	for s.at < len(s.moves) && inFront(r, s.moves[s.at].Switch) {
-		s.at, s.try = s.at+1, attempt{}
+		s.at, s.progress = s.at+1, progress{}
 	}
 	if s.at == len(s.moves) {
 		return picks{classify.QuestionKind: classify.MoveDone}, nil
 	}
-	if s.try.looks++; s.try.since.IsZero() {
-		s.try.since = time.Now()
+	s.progress.looks++
+	if s.progress.since.IsZero() {
+		s.progress.since = time.Now()
 	}
 	chosen, err := s.choose(r, s.moves[s.at])
 	if err == nil && !r.Question(classify.QuestionKind).Offers(chosen[classify.QuestionKind]) {
@@ -151,30 +155,30 @@ func inFront(r classify.Request, name string) bool {
 	return name != "" && strings.Contains(perceive.Fold(front), perceive.Fold(name))
 }
 
-// waited reports whether the given fraction of the wait has passed.
-func (s *Solution) waited(share int) bool {
+// waited reports whether the wait, divided by divisor, has passed.
+func (s *Solution) waited(divisor int) bool {
 	patience := max(s.Patience, min(slowFactor*s.slowest, slowLimit))
-	return s.try.looks >= minLooks/share && time.Since(s.try.since) >= patience/time.Duration(share)
+	return s.progress.looks >= minLooks/divisor && time.Since(s.progress.since) >= patience/time.Duration(divisor)
 }
 
-// choose returns the answers that make a move, or that lead towards it.
+// choose returns the answers that make a move, or that lead toward it.
 func (s *Solution) choose(r classify.Request, m tasks.Move) (picks, error) {
 	switch {
 	case m.Click != nil:
-		return s.aim(r, classify.MoveClick, *m.Click)
+		return s.pickTarget(r, classify.MoveClick, *m.Click)
 	case m.DoubleClick != nil:
-		return s.aim(r, classify.MoveDoubleClick, *m.DoubleClick)
+		return s.pickTarget(r, classify.MoveDoubleClick, *m.DoubleClick)
 	case m.RightClick != nil:
-		return s.aim(r, classify.MoveRightClick, *m.RightClick)
+		return s.pickTarget(r, classify.MoveRightClick, *m.RightClick)
 	case m.Type != nil && m.Into != nil:
-		return s.aim(r, classify.MoveType, *m.Into)
+		return s.pickTarget(r, classify.MoveType, *m.Into)
 	case m.Type != nil:
 		if !r.Question(classify.QuestionField).Offers(classify.OptionCaret) {
 			return nil, errors.New(`nothing that takes text has the keyboard: add "into"`)
 		}
 		return picks{classify.QuestionKind: classify.MoveType, classify.QuestionField: classify.OptionCaret}, nil
 	case m.Select != nil && m.Into != nil:
-		return s.aim(r, classify.MoveSelect, *m.Into)
+		return s.pickTarget(r, classify.MoveSelect, *m.Into)
 	case m.Key != "":
 		return picks{classify.QuestionKind: classify.MoveShortcut, classify.QuestionChord: classify.OptionOther}, nil
 	case m.Open != "":
@@ -184,12 +188,12 @@ func (s *Solution) choose(r classify.Request, m tasks.Move) (picks, error) {
 	case m.Scroll == "down":
 		return picks{classify.QuestionKind: classify.MoveScrollDown}, nil
 	case m.Switch != "":
-		key, err := named(r.Question(classify.QuestionApp), m.Switch)
+		key, err := optionKey(r.Question(classify.QuestionApp), m.Switch)
 		return picks{classify.QuestionKind: classify.MoveSwitch, classify.QuestionApp: key}, err
 	case m.Fail:
 		return picks{classify.QuestionKind: classify.MoveInfeasible}, nil
 	}
-	return nil, errors.New("it is not a complete move")
+	return nil, errors.New("the move is incomplete")
 }
 
 // option answers which option of the chosen list is meant.
@@ -197,13 +201,13 @@ func (s *Solution) option(r classify.Request) string {
 	if s.at == len(s.moves) || s.moves[s.at].Select == nil {
 		return classify.OptionNone
 	}
-	it, err := only(r.Items, tasks.Target{Name: *s.moves[s.at].Select})
+	it, err := findOne(r.Items, tasks.Target{Name: *s.moves[s.at].Select})
 	switch q := r.Question(classify.QuestionOption); {
 	case err == nil && q.Offers(key(it)):
 		return key(it)
 	case q.Offers(classify.OptionMore):
 		return classify.OptionMore
-	case s.try.refusals == maxRefusals-1: // until then, the options may still be loading
+	case s.progress.refusals == maxRefusals-1: // until then, the options may still be loading
 		s.fail(err)
 	}
 	return classify.OptionNone

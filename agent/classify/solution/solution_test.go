@@ -125,7 +125,7 @@ func TestAnOptionBeyondTheFirstPage(t *testing.T) {
 	assert.Equal(t, "2026", list.Value)
 }
 
-func TestFailuresAreLoud(t *testing.T) {
+func TestFailuresAreReported(t *testing.T) {
 	for move, want := range map[string]string{
 		`{"click": {"name": "Buy"}}`:                   `3 items match, so add "role" or "near": button "Buy" near "Mug 0"`,
 		`{"click": {"name": "Mugg 2"}}`:                `the closest items are: text "Mug 2"`,

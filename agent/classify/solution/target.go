@@ -23,9 +23,9 @@ var errNoMatch = errors.New("nothing matches")
 
 func key(it agent.Item) string { return strconv.Itoa(it.Index) }
 
-// aim returns the answers that apply a kind of move to a target, or that bring
+// pickTarget returns the answers that apply a kind of move to a target, or that bring
 // the target into view.
-func (s *Solution) aim(r classify.Request, kind string, t tasks.Target) (picks, error) {
+func (s *Solution) pickTarget(r classify.Request, kind string, t tasks.Target) (picks, error) {
 	id := classify.TargetQuestion(kind)
 	q, hidden := r.Question(id), r.Question(classify.QuestionOffscreen)
 	// Disabled items stay in, so that the target is waited for and not mistaken for another.
@@ -33,11 +33,11 @@ func (s *Solution) aim(r classify.Request, kind string, t tasks.Target) (picks, 
 		fits := id == classify.QuestionItem || it.Role == agent.RoleField || it.State&(agent.Editable|agent.HasOptions) != 0
 		return q.Offers(key(it)) || fits && it.State&(agent.Offscreen|agent.Disabled) != 0
 	})
-	it, err := only(candidates, t)
+	it, err := findOne(candidates, t)
 	loading := classify.Get[bool](r.State, classify.StateLoading)
 	if errors.Is(err, errNoMatch) {
-		if edge, ok := s.edge(r); ok && !loading {
-			it, err = edge, nil
+		if farthest, ok := s.farthestItem(r); ok && !loading {
+			it, err = farthest, nil
 		} else {
 			err = fmt.Errorf("%w that it can be made on; the closest items are: %s", errNoMatch, list(closest(r.Items, t)))
 		}
@@ -47,36 +47,36 @@ func (s *Solution) aim(r classify.Request, kind string, t tasks.Target) (picks, 
 	switch {
 	case err != nil:
 		return nil, err
-	case doubtful && !s.waited(doubtShare):
+	case doubtful && !s.waited(doubtDivisor):
 		return nil, classify.ErrNotYet
 	case q.Offers(key(it)):
 		return picks{classify.QuestionKind: kind, id: key(it)}, nil
 	case !hidden.Offers(key(it)):
 		return nil, fmt.Errorf("%s is not offered: it is disabled or out of reach", list([]agent.Item{it}))
-	case s.try.reveals == maxReveals:
-		return nil, fmt.Errorf("it is still off the screen after %d tries to bring it into view", maxReveals)
+	case s.progress.reveals == maxReveals:
+		return nil, fmt.Errorf("the target is still off the screen after %d tries to bring it into view", maxReveals)
 	}
-	s.try.reveals++
+	s.progress.reveals++
 	return picks{classify.QuestionKind: classify.MoveReveal, classify.QuestionOffscreen: key(it)}, nil
 }
 
-// edge returns the farthest off-screen item in a direction where more are
+// farthestItem returns the farthest off-screen item in a direction where more are
 // unlisted, so that a long page is searched to its end and then to its start.
-func (s *Solution) edge(r classify.Request) (agent.Item, bool) {
+func (s *Solution) farthestItem(r classify.Request) (agent.Item, bool) {
 	hidden := filter(r.Items, func(it agent.Item) bool { return r.Question(classify.QuestionOffscreen).Offers(key(it)) })
 	switch {
-	case len(hidden) == 0 || s.try.reveals == maxReveals:
-	case !s.try.sawBottom && classify.Get[int](r.State, classify.StateBelow) > 0:
+	case len(hidden) == 0 || s.progress.reveals == maxReveals:
+	case !s.progress.sawBottom && classify.Get[int](r.State, classify.StateBelow) > 0:
 		return hidden[len(hidden)-1], true
 	case classify.Get[int](r.State, classify.StateAbove) > 0:
-		s.try.sawBottom = true
+		s.progress.sawBottom = true
 		return hidden[0], true
 	}
 	return agent.Item{}, false
 }
 
-// only returns the one item that t describes.
-func only(items []agent.Item, t tasks.Target) (agent.Item, error) {
+// findOne returns the one item that t describes.
+func findOne(items []agent.Item, t tasks.Target) (agent.Item, error) {
 	name, near := perceive.Fold(t.Name), perceive.Fold(t.Near)
 	inRow := func(it agent.Item, test func(text, near string) bool) bool {
 		return slices.ContainsFunc(it.Row, func(text string) bool { return test(perceive.Fold(text), near) })
@@ -107,8 +107,8 @@ func only(items []agent.Item, t tasks.Target) (agent.Item, error) {
 	return agent.Item{}, fmt.Errorf(`%d items match, so add "role" or "near": %s`, len(found), list(found))
 }
 
-// named returns the key of the one option of q that name describes.
-func named(q *classify.Question, name string) (string, error) {
+// optionKey returns the key of the one option of q that name describes.
+func optionKey(q *classify.Question, name string) (string, error) {
 	if q == nil {
 		return "", errors.New("there is nothing else to switch to")
 	}
@@ -116,7 +116,7 @@ func named(q *classify.Question, name string) (string, error) {
 	for i, o := range q.Options {
 		items[i] = agent.Item{Index: i, Text: o.Description}
 	}
-	it, err := only(items, tasks.Target{Name: name})
+	it, err := findOne(items, tasks.Target{Name: name})
 	return q.Options[it.Index].Key, err
 }
 

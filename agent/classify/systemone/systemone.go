@@ -1,5 +1,7 @@
 // Package systemone is the classifier for TypeSafe's System One API and for any
 // server that speaks it.
+//
+// It is not a public package.
 package systemone
 
 import (

@@ -46,7 +46,7 @@ class WithArgs:
         pass
 
     def predict(self, instruction, obs, args, step_idx):
-        return "", say(args.colour, args.max_steps, step_idx)
+        return "", say(args.color, args.max_steps, step_idx)
 
 
 class LastStep:

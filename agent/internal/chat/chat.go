@@ -50,7 +50,7 @@ func (p Prompt) Schema() map[string]any {
 	return map[string]any{"type": "object", "properties": p.Fields, "required": names, "additionalProperties": false}
 }
 
-// Instructions returns the system prompt, with the schema spelt out for an
+// Instructions returns the system prompt, with the schema spelled out for an
 // endpoint that ignores it as a parameter.
 func (p Prompt) Instructions() string {
 	schema, _ := json.Marshal(p.Schema()) // a schema is plain data
@@ -60,7 +60,7 @@ func (p Prompt) Instructions() string {
 // A Completion is a model's answer.
 type Completion struct {
 	Text string
-	// Tokens spell Text, where the service gives log-probabilities.
+	// Tokens make up Text, where the service gives log-probabilities.
 	Tokens []Token
 	Model  string
 	Usage  agent.Usage
@@ -88,59 +88,59 @@ func FirstObject(text string) (object json.RawMessage, start int, err error) {
 	return nil, 0, fmt.Errorf("the reply holds no JSON object: %q", perceive.Clip(text, 200))
 }
 
-// A Rung is an optional part of a request, and the words by which an endpoint's
-// refusal of it is known.
-type Rung struct {
-	Name  string
-	Signs []string
+// A Feature is an optional part of a request, with the words that identify an
+// endpoint's rejection of it.
+type Feature struct {
+	Name     string
+	Keywords []string
 }
 
-// A Ladder steps down from the parts of a request that an endpoint refuses, and
-// remembers them. Its zero value is ready.
-type Ladder struct {
+// A Fallback leaves out the features that an endpoint rejects, and remembers them.
+// Its zero value is ready.
+type Fallback struct {
 	mu      sync.Mutex
 	refused map[string]bool
 }
 
-// Descend calls send, and again with one more rung left out each time that the
-// endpoint finds fault: the one that it names, or else the first. What was left
+// Send calls send, and again with one more feature left out each time that the
+// endpoint rejects the request: the one that it names, or else the first. What was left
 // out is remembered only once a request has succeeded without it.
-// The prompt's picture is the last rung.
-func (l *Ladder) Descend(ctx context.Context, e *service.Endpoint, p Prompt, rungs []Rung,
+// The prompt's picture is the last feature.
+func (f *Fallback) Send(ctx context.Context, e *service.Endpoint, p Prompt, features []Feature,
 	send func(p Prompt, without map[string]bool) (Completion, error)) (Completion, error) {
 	if p.PNG != nil {
-		rungs = append(rungs, picture)
+		features = append(features, pictureFeature)
 	}
 	// An SDK drops a reply if the turn has ended by then, and with it the reply's cost.
 	defer clock.StartWait(ctx).Charge()
 	without := map[string]bool{}
-	l.mu.Lock()
-	maps.Copy(without, l.refused)
-	l.mu.Unlock()
+	f.mu.Lock()
+	maps.Copy(without, f.refused)
+	f.mu.Unlock()
 	for {
-		if without[picture.Name] {
+		if without[pictureFeature.Name] {
 			p.PNG = nil
 		}
 		c, err := send(p, without)
 		if err == nil {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			maps.Copy(without, l.refused)
-			l.refused = without
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			maps.Copy(without, f.refused)
+			f.refused = without
 			return c, nil
 		}
-		rungs = slices.DeleteFunc(rungs, func(r Rung) bool { return without[r.Name] })
+		features = slices.DeleteFunc(features, func(x Feature) bool { return without[x.Name] })
 		status, ok := errors.AsType[*service.StatusError](err)
-		if !ok || !status.BadRequest() || errors.Is(err, classify.ErrTooLarge) || len(rungs) == 0 {
+		if !ok || !status.BadRequest() || errors.Is(err, classify.ErrTooLarge) || len(features) == 0 {
 			return c, e.Fail(ctx, err)
 		}
 		body := strings.ToLower(status.Body)
-		named := slices.IndexFunc(rungs, func(r Rung) bool {
-			return slices.ContainsFunc(r.Signs, func(sign string) bool { return strings.Contains(body, sign) })
+		named := slices.IndexFunc(features, func(x Feature) bool {
+			return slices.ContainsFunc(x.Keywords, func(keyword string) bool { return strings.Contains(body, keyword) })
 		})
-		without[rungs[max(0, named)].Name] = true
+		without[features[max(0, named)].Name] = true
 	}
 }
 
-// picture is the rung for a model that reads only text.
-var picture = Rung{"picture", []string{"image", "vision", "multimodal"}}
+// pictureFeature is the feature for a model that reads only text.
+var pictureFeature = Feature{"picture", []string{"image", "vision", "multimodal"}}

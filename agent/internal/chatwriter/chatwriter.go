@@ -1,4 +1,4 @@
-// Package chatwriter makes a writer of a chat model.
+// Package chatwriter implements a writer with a chat model.
 package chatwriter
 
 import (
@@ -60,11 +60,11 @@ Put a question for the user in question only if the goal cannot go on without a 
 var booleans = map[string]bool{"ok": true, "submit": true, "achieved": true, "infeasible": true}
 
 // New returns a writer that is safe for concurrent use.
-func New(m chat.Model) writer.Writer { return prompter{m} }
+func New(m chat.Model) writer.Writer { return chatWriter{m} }
 
-type prompter struct{ model chat.Model }
+type chatWriter struct{ model chat.Model }
 
-func (w prompter) Write(ctx context.Context, r writer.Request) (writer.Reply, error) {
+func (w chatWriter) Write(ctx context.Context, r writer.Request) (writer.Reply, error) {
 	t, ok := tasks[r.Purpose]
 	if !ok {
 		return writer.Reply{}, fmt.Errorf("the writer has no prompt for %q", r.Purpose)
@@ -105,7 +105,7 @@ func (t task) prompt(r writer.Request) (chat.Prompt, error) {
 	return p, err
 }
 
-// read decodes the model's answer. A missing boolean is an error: it must not pass for a no.
+// read decodes the model's answer. A missing boolean is an error: it must not be read as false.
 func (t task) read(text string) (reply writer.Reply, err error) {
 	object, _, err := chat.FirstObject(text)
 	if err != nil {

@@ -1,5 +1,7 @@
 // Package systemonetest is a System One server for tests. It fails the test on
 // any request that breaks the API's contract.
+//
+// It is not a public package.
 package systemonetest
 
 import (

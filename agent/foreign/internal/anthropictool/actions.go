@@ -20,7 +20,7 @@ type input struct {
 	Coordinate []int
 	Start      []int `json:"start_coordinate"`
 	Region     []int
-	// Text is typed or pressed, or else names the keys held meanwhile, as Key once did.
+	// Text is typed or pressed, or else names the keys held meanwhile. Older versions name those in Key.
 	Text, Key string
 	Repeat    int
 	Duration  float64
@@ -48,7 +48,7 @@ func readCall(name string, raw json.RawMessage) computer.Call {
 	if name == computer.GiveUpName {
 		return computer.GiveUpCall(raw)
 	}
-	call := computer.Call{Wording: name + " " + string(raw)}
+	call := computer.Call{Description: name + " " + string(raw)}
 	var in input
 	if err := json.Unmarshal(raw, &in); err != nil {
 		call.Invalid = agent.Refuse("the input is malformed: %v", err)
@@ -63,7 +63,8 @@ func readCall(name string, raw json.RawMessage) computer.Call {
 	case "cursor_position":
 		call.Kind = computer.Pointer
 	case "zoom":
-		if call.Kind = computer.Zoom; len(in.Region) == 4 {
+		call.Kind = computer.Zoom
+		if len(in.Region) == 4 {
 			call.Region = image.Rect(in.Region[0], in.Region[1], in.Region[2], in.Region[3])
 		}
 	default:
@@ -100,11 +101,13 @@ func (in input) point() (agent.Action, error) {
 	case a.At == nil && (in.Coordinate != nil || a.Kind == agent.Move || a.Kind == agent.Drag):
 		return a, agent.Refuse("coordinate must be [x, y]")
 	case a.Kind == agent.Drag:
-		if a.At, a.Path = place(in.Start), []image.Point{*a.At}; a.At == nil {
+		a.At, a.Path = place(in.Start), []image.Point{*a.At}
+		if a.At == nil {
 			return a, agent.Refuse("start_coordinate must be [x, y]")
 		}
 	case a.Kind == agent.Scroll:
-		if a.Wheel = directions[in.Direction].Mul(max(in.Amount, 0)); a.Wheel == (image.Point{}) {
+		a.Wheel = directions[in.Direction].Mul(max(in.Amount, 0))
+		if a.Wheel == (image.Point{}) {
 			return a, agent.Refuse("scroll needs a scroll_direction, and a scroll_amount above 0")
 		}
 	}
@@ -120,7 +123,8 @@ func place(pair []int) *image.Point {
 
 // chord reads "ctrl+shift+T" or "ctrl++". In a combination a capital does not add Shift.
 func chord(text string) []string {
-	switch text = strings.ReplaceAll(text, " ", ""); {
+	text = strings.ReplaceAll(text, " ", "")
+	switch {
 	case text == "":
 		return nil
 	case len(text) == 1:

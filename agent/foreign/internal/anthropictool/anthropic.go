@@ -34,16 +34,16 @@ var (
 
 // New returns the model at e as an agent.
 func New(e *service.Endpoint, args map[string]string) (*computer.Agent, error) {
-	usual := toolset
+	defaultTool := toolset
 	if januaryModels.MatchString(e.Model) {
-		usual = january
+		defaultTool = january
 	} else if novemberModels.MatchString(e.Model) {
-		usual = november
+		defaultTool = november
 	}
-	settings, err := computer.ParseSettings(args, usual, []string{toolset, november, january})
+	settings, err := computer.ParseSettings(args, defaultTool, []string{toolset, november, january})
 	// The endpoint has the real deadline. With none of its own, the SDK refuses a large max_tokens.
 	messages := sdk.NewBetaMessageService(append(anthropic.Options(e), option.WithRequestTimeout(24*time.Hour))...)
-	return &computer.Agent{Settings: settings, Converse: func() computer.Conversation {
+	return &computer.Agent{Settings: settings, NewConversation: func() computer.Conversation {
 		return &conversation{Settings: settings, endpoint: e, service: messages}
 	}}, err
 }
@@ -110,7 +110,8 @@ func userMessage(t computer.Turn) sdk.BetaMessageParam {
 		if r.PNG != nil {
 			result.Content = append(result.Content, content{OfImage: picture(r.PNG)})
 		}
-		if shown = i == len(t.Results)-1 && !r.Failed; shown {
+		shown = i == len(t.Results)-1 && !r.Failed
+		if shown {
 			result.Content = append(result.Content, content{OfImage: picture(t.Screenshot)})
 		}
 		if r.Family != "" {

@@ -1,4 +1,4 @@
-// Package computer plays a vendor's computer-use model. It has all that does not
+// Package computer runs a vendor's computer-use model. It has all that does not
 // depend on the vendor: scaling, the bound on the history, safety checks and endings.
 package computer
 
@@ -19,20 +19,20 @@ import (
 const (
 	// maxBytes of pictures keeps a request, in base 64, under the vendors' 32 MB.
 	maxBytes = 16 << 20
-	// maxRecalled and maxRecall bound the account of earlier steps: lines, and
+	// maxSummarySteps and maxSummaryChars bound the summary of earlier steps: lines, and
 	// characters of a model's words in each.
-	maxRecalled = 100
-	maxRecall   = 600
-	// notRun answers a call after one that failed. Anthropic asks for these very words.
+	maxSummarySteps = 100
+	maxSummaryChars = 600
+	// notRun answers a call after one that failed. Anthropic asks for these exact words.
 	notRun = "Not executed: an earlier computer action in this turn failed."
 )
 
 // An Agent is a vendor's model, with the settings of a run.
 type Agent struct {
 	Settings
-	// Converse starts a conversation.
-	Converse func() Conversation
-	// Approve, if set, puts the vendor's safety checks to a person.
+	// NewConversation starts a conversation.
+	NewConversation func() Conversation
+	// Approve, if set, asks a person about the vendor's safety checks.
 	Approve func(context.Context, safety.Request) (bool, error)
 }
 
@@ -46,7 +46,7 @@ type episode struct {
 	conversation    Conversation // nil where a new one is due
 	results         []Result     // of the last reply's calls
 	pictures, bytes int          // sent in this conversation
-	account         []string     // a line a step
+	stepSummaries   []string     // a line a step
 }
 
 // Run implements [agent.Agent].
@@ -75,11 +75,11 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 	if err != nil {
 		return agent.Outcome{}, err
 	}
-	var asks []string
+	var descriptions []string
 	for _, c := range r.Calls {
-		asks = append(asks, c.Wording)
+		descriptions = append(descriptions, c.Description)
 	}
-	summary := drive.Summary(asks)
+	summary := drive.Summary(descriptions)
 	e.journal.Note(agent.Note{Summary: summary, Thought: strings.TrimSpace(r.Thinking + "\n" + r.Text)})
 	call := agent.Call{Purpose: "predict", Model: r.Model, Usage: r.Usage, Latency: time.Since(asked), Reply: r.Raw}
 	if err := e.journal.Call(call); err != nil {
@@ -90,20 +90,20 @@ func (e *episode) step(ctx context.Context) (agent.Outcome, error) {
 		return agent.Outcome{}, context.Cause(ctx)
 	case r.Declined:
 		return agent.Outcome{Stop: agent.NothingHelps, Detail: strings.TrimSpace("the model declined the task. " + r.Text)}, nil
-	case r.CutOff: // its last call may be half a call, and its silence is no ending
+	case r.CutOff: // its last call may be half a call, and the lack of a call does not mean done
 		e.journal.Warn("a reply was cut off and not acted on; --agent-arg max_tokens=N allows longer ones")
 		e.conversation = nil
 		return agent.Outcome{}, nil
 	case len(r.Calls) == 0:
 		return agent.Outcome{Stop: agent.Done, Answer: r.Text}, nil
 	}
-	e.account = append(e.account, strings.TrimSpace(perceive.Clip(perceive.Squeeze(r.Text+" "+r.Thinking), maxRecall)+" ["+summary+"]"))
-	return e.carryOut(ctx, r.Calls)
+	e.stepSummaries = append(e.stepSummaries, strings.TrimSpace(perceive.Clip(perceive.Squeeze(r.Text+" "+r.Thinking), maxSummaryChars)+" ["+summary+"]"))
+	return e.runCalls(ctx, r.Calls)
 }
 
 // nextTurn looks at the screen. A conversation only ever grows, which keeps the
 // vendor's cache and the model's signed reasoning valid. One that has reached its
-// bound is left for a new one, which opens with an account of the steps so far.
+// bound is replaced by a new one, which opens with a summary of the steps so far.
 func (e *episode) nextTurn(ctx context.Context) (Turn, error) {
 	png, err := e.screenshot(ctx)
 	if err != nil {
@@ -118,17 +118,17 @@ func (e *episode) nextTurn(ctx context.Context) (Turn, error) {
 	}
 	lines := e.view.screen.Notices
 	if e.conversation == nil || e.pictures > e.History || e.bytes > maxBytes {
-		e.conversation, e.pictures, e.bytes, turn.Results = e.Converse(), 1, len(png), nil
-		lines = append([]string{e.opening()}, lines...)
+		e.conversation, e.pictures, e.bytes, turn.Results = e.NewConversation(), 1, len(png), nil
+		lines = append([]string{e.firstMessage()}, lines...)
 	}
 	turn.Text = strings.Join(lines, "\n")
 	return turn, nil
 }
 
-func (e *episode) opening() string {
+func (e *episode) firstMessage() string {
 	text := drive.Instruction(e.goal)
-	if len(e.account) > 0 {
-		recent := e.account[max(0, len(e.account)-maxRecalled):]
+	if len(e.stepSummaries) > 0 {
+		recent := e.stepSummaries[max(0, len(e.stepSummaries)-maxSummarySteps):]
 		text += "\n\nYou are part of the way through. Your steps so far, oldest first:\n" + strings.Join(recent, "\n")
 	}
 	return text
@@ -149,8 +149,8 @@ func (e *episode) screenshot(ctx context.Context) ([]byte, error) {
 	return drive.Screenshot(e.view.screen, e.view.size)
 }
 
-// carryOut answers every call, and runs none after one that fails.
-func (e *episode) carryOut(ctx context.Context, calls []Call) (agent.Outcome, error) {
+// runCalls answers every call, and runs none after one that fails.
+func (e *episode) runCalls(ctx context.Context, calls []Call) (agent.Outcome, error) {
 	e.results = nil
 	failed := false
 	for i, c := range calls {
@@ -165,10 +165,11 @@ func (e *episode) carryOut(ctx context.Context, calls []Call) (agent.Outcome, er
 		case c.Kind == Screenshot && i == len(calls)-1: // the next step's will do
 		default:
 			err := e.answer(ctx, &result)
-			if failed = errors.Is(err, agent.ErrRefused); failed {
+			failed = errors.Is(err, agent.ErrRefused)
+			if failed {
 				result.Text, result.Failed = err.Error(), true
-				e.account[len(e.account)-1] += " " + perceive.Clip(err.Error(), maxRecall)
-				fmt.Fprintf(e.journal.Log(), "%s: %v\n", drive.Summary([]string{c.Wording}), err)
+				e.stepSummaries[len(e.stepSummaries)-1] += " " + perceive.Clip(err.Error(), maxSummaryChars)
+				fmt.Fprintf(e.journal.Log(), "%s: %v\n", drive.Summary([]string{c.Description}), err)
 			} else if err != nil {
 				return agent.Outcome{}, err
 			}
@@ -179,7 +180,7 @@ func (e *episode) carryOut(ctx context.Context, calls []Call) (agent.Outcome, er
 }
 
 func (e *episode) answer(ctx context.Context, r *Result) (err error) {
-	if err := e.clear(ctx, r.Call); err != nil {
+	if err := e.checkSafety(ctx, r.Call); err != nil {
 		return err
 	}
 	switch {
@@ -207,15 +208,15 @@ func (e *episode) answer(ctx context.Context, r *Result) (err error) {
 	return err
 }
 
-// clear halts the episode, before the call is run, unless a person or the run's
+// checkSafety halts the episode, before the call is run, unless a person or the run's
 // settings accept each of the vendor's safety checks on it.
-func (e *episode) clear(ctx context.Context, c Call) error {
+func (e *episode) checkSafety(ctx context.Context, c Call) error {
 	for _, check := range c.Checks {
 		concern := fmt.Sprintf("the vendor's safety check %s says: %s", check.Code, check.Message)
 		accepted := e.Acknowledge
 		if !accepted && e.Approve != nil {
 			var err error
-			if accepted, err = e.Approve(ctx, safety.Request{Action: c.Wording, App: e.view.screen.App, Reason: concern}); err != nil {
+			if accepted, err = e.Approve(ctx, safety.Request{Action: c.Description, App: e.view.screen.App, Reason: concern}); err != nil {
 				return err
 			}
 		}

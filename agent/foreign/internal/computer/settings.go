@@ -23,11 +23,11 @@ type Settings struct {
 	Acknowledge bool
 }
 
-// ParseSettings reads the arguments. The tool must be one of tools, and is usual
-// by default. The default size is one that no vendor shrinks again, which would
-// put the model's clicks off.
-func ParseSettings(args map[string]string, usual string, tools []string) (Settings, error) {
-	s := Settings{Size: image.Pt(1280, 800), History: 20, MaxTokens: 8192, Tool: usual}
+// ParseSettings reads the arguments. The tool must be one of tools, and is
+// defaultTool by default. The default size is one that no vendor shrinks again, which would
+// misplace the model's clicks.
+func ParseSettings(args map[string]string, defaultTool string, tools []string) (Settings, error) {
+	s := Settings{Size: image.Pt(1280, 800), History: 20, MaxTokens: 8192, Tool: defaultTool}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		value, want, ok := args[name], "a whole number above 0", true
 		switch name {

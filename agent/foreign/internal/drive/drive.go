@@ -1,5 +1,5 @@
-// Package drive holds what all foreign agents share: the wording of a goal, and the
-// carrying out of a list of actions.
+// Package drive holds what all foreign agents share: it formats a goal, scales
+// screenshots and executes actions.
 package drive
 
 import (
@@ -28,7 +28,7 @@ func Instruction(goal agent.Goal) string {
 	return strings.Join(lines, "\n")
 }
 
-// Summary makes a step's one line of the things that it does.
+// Summary joins the descriptions of a step's actions into one line.
 func Summary(parts []string) string {
 	const most = 200
 	if len(parts) == 0 {
@@ -37,22 +37,22 @@ func Summary(parts []string) string {
 	return perceive.Clip(perceive.Squeeze(strings.Join(parts, "; ")), most)
 }
 
-// Executor carry out actions, and know where they have left the pointer.
+// An Executor performs actions, and tracks where they leave the pointer.
 type Executor struct {
 	Desktop agent.Desktop
 	// Pointer is nil until an action has named a place.
 	Pointer *image.Point
 }
 
-// Do stops at the first error. After a refusal it still lets go of the keys that
+// Do stops at the first error. After a refusal it still releases the keys that
 // the later actions would have released.
-func (h *Executor) Do(ctx context.Context, actions ...agent.Action) error {
+func (e *Executor) Do(ctx context.Context, actions ...agent.Action) error {
 	var refusal error
 	for _, a := range actions {
 		if refusal != nil && a.Kind != agent.KeyUp {
 			continue
 		}
-		switch _, err := h.Desktop.Do(ctx, a); {
+		switch _, err := e.Desktop.Do(ctx, a); {
 		case errors.Is(err, agent.ErrRefused):
 			if refusal == nil {
 				refusal = err
@@ -60,9 +60,9 @@ func (h *Executor) Do(ctx context.Context, actions ...agent.Action) error {
 		case err != nil:
 			return err
 		case len(a.Path) > 0:
-			h.Pointer = &a.Path[len(a.Path)-1]
+			e.Pointer = &a.Path[len(a.Path)-1]
 		case a.At != nil:
-			h.Pointer = a.At
+			e.Pointer = a.At
 		}
 	}
 	return refusal

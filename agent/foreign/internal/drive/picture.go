@@ -18,7 +18,7 @@ func Screenshot(s *agent.Screen, size image.Point) ([]byte, error) {
 // Detail is [Screenshot] for a part of the screen, given in points.
 func Detail(s *agent.Screen, part image.Rectangle, size image.Point) ([]byte, error) {
 	if s.Picture == nil || s.Size.X <= 0 || s.Size.Y <= 0 {
-		return nil, &agent.ServiceError{Service: "the desktop", Err: errors.New("it gave no screenshot")}
+		return nil, &agent.ServiceError{Service: "the desktop", Err: errors.New("the observation has no screenshot")}
 	}
 	whole, err := s.Picture.Image()
 	if err != nil {

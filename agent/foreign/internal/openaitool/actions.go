@@ -48,7 +48,7 @@ func readCall(c responses.ResponseComputerToolCall) computer.Call {
 	if len(batch) == 0 {
 		batch = []string{c.Action.RawJSON()}
 	}
-	call.Wording = strings.Join(batch, " ")
+	call.Description = strings.Join(batch, " ")
 	for _, raw := range batch {
 		var in action
 		if err := json.Unmarshal([]byte(raw), &in); err != nil {

@@ -28,13 +28,13 @@ const (
 
 // New returns the model at e as an agent.
 func New(e *service.Endpoint, args map[string]string) (*computer.Agent, error) {
-	usual := current
+	defaultTool := current
 	if strings.Contains(e.Model, "computer-use-preview") {
-		usual = preview
+		defaultTool = preview
 	}
-	settings, err := computer.ParseSettings(args, usual, []string{current, preview})
+	settings, err := computer.ParseSettings(args, defaultTool, []string{current, preview})
 	client := responses.NewResponseService(openai.Options(e)...)
-	return &computer.Agent{Settings: settings, Converse: func() computer.Conversation {
+	return &computer.Agent{Settings: settings, NewConversation: func() computer.Conversation {
 		return &conversation{Settings: settings, endpoint: e, service: client}
 	}}, err
 }
@@ -112,7 +112,7 @@ func (c *conversation) input(t computer.Turn) (items responses.ResponseInputPara
 		item.OfComputerCallOutput.AcknowledgedSafetyChecks = acknowledged(r.Checks)
 		items = append(items, item)
 		if r.Failed {
-			content = append(content, responses.ResponseInputContentParamOfInputText(r.Wording+": "+r.Text))
+			content = append(content, responses.ResponseInputContentParamOfInputText(r.Description+": "+r.Text))
 		}
 	}
 	if t.Text != "" {
@@ -174,7 +174,7 @@ func (c *conversation) reply(response *responses.Response) computer.Reply {
 			f := item.AsFunctionCall()
 			call := computer.GiveUpCall([]byte(f.Arguments))
 			if f.Name != computer.GiveUpName {
-				call = computer.Call{Wording: f.Name, Invalid: agent.Refuse("there is no function named %q", f.Name)}
+				call = computer.Call{Description: f.Name, Invalid: agent.Refuse("there is no function named %q", f.Name)}
 			}
 			call.ID, call.Family = f.CallID, functionCall
 			r.Calls = append(r.Calls, call)

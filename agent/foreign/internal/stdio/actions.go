@@ -12,7 +12,7 @@ import (
 	"bench/agent/pyautogui"
 )
 
-// A move is what one of an agent's actions comes to.
+// A move is one of an agent's actions, decoded.
 type move struct {
 	actions []agent.Action
 	stop    agent.Stop
@@ -37,7 +37,7 @@ func (e *episode) decode(raw json.RawMessage) (move, error) {
 		code = strings.TrimSpace(code)
 		object.Type, object.Command = code, &code
 	} else if json.Unmarshal(raw, &object) != nil {
-		return move{}, agent.Refuse("it is neither pyautogui code nor a computer_13 object")
+		return move{}, agent.Refuse("the action is neither pyautogui code nor a computer_13 object")
 	}
 	if m, ok := words[object.Type]; ok {
 		return m, nil
@@ -53,15 +53,15 @@ func (e *episode) decode(raw json.RawMessage) (move, error) {
 	return move{actions: actions}, err
 }
 
-// code leaves code to a guest that runs it, and otherwise reads it. So it does
-// where a secret is typed, since only typing has the value filled in.
+// code passes code to a guest that can run it, and otherwise parses it. Code that types
+// a secret is always parsed, since the value is filled in only for a typing action.
 func (e *episode) code(code string) ([]agent.Action, error) {
 	if code == "" {
 		return nil, nil
 	}
 	typesSecret := slices.ContainsFunc(e.goal.Secrets, func(name string) bool { return strings.Contains(code, "${"+name+"}") })
 	if slices.Contains(e.screen.Can, agent.Code) && !typesSecret {
-		return []agent.Action{{Kind: agent.Code, Text: mendLessThan(code)}}, nil
+		return []agent.Action{{Kind: agent.Code, Text: fixLessThan(code)}}, nil
 	}
 	actions, err := pyautogui.Actions(code, pyautogui.Start{Size: e.screen.Size, Pointer: e.executor.Pointer})
 	if errors.Is(err, pyautogui.ErrNotPlain) {
@@ -75,19 +75,19 @@ const literal = `'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"`
 // typingCall also matches comments and strings, so as not to look inside them.
 var typingCall = regexp.MustCompile(`pyautogui\.(?:press|typewrite)\((?:` + literal + `)\)|#.*|'''(?s:.*?)'''|"""(?s:.*?)"""|` + literal)
 
-// mendLessThan has "<" typed as Shift and a comma, in the calls where OSWorld does
+// fixLessThan types "<" as Shift and a comma, in the calls where OSWorld does
 // so: pyautogui on X11 would type ">".
-func mendLessThan(code string) string {
+func fixLessThan(code string) string {
 	return typingCall.ReplaceAllStringFunc(code, func(call string) string {
 		actions, err := pyautogui.Actions(call, pyautogui.Start{})
 		if err != nil || len(actions) != 1 || !strings.Contains(actions[0].Text+strings.Join(actions[0].Keys, ""), "<") {
 			return call
 		}
-		mended, err := pyautogui.Linux.Code(actions...)
+		fixed, err := pyautogui.Linux.Code(actions...)
 		if err != nil {
 			return call
 		}
-		return mended
+		return fixed
 	})
 }
 

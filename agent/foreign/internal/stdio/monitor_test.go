@@ -69,7 +69,8 @@ func TestTheClockOfAnAgentThatCallsAModel(t *testing.T) {
 					}
 				}()
 				_, err := conn.ask(ctx, nil, "actions")
-				switch err = m.blame(err); c.want {
+				err = m.blame(err)
+				switch c.want {
 				case "":
 					assert.NoError(t, errors.Join(err, ctx.Err()))
 				case "time":

@@ -17,17 +17,17 @@ import (
 )
 
 var (
-	noThinking = chat.Rung{Name: "no thinking", Signs: []string{"thinking"}}
-	schema     = chat.Rung{Name: "output_config", Signs: []string{"output_config", "output format", "schema"}}
+	noThinking = chat.Feature{Name: "no thinking", Keywords: []string{"thinking"}}
+	schema     = chat.Feature{Name: "output_config", Keywords: []string{"output_config", "output format", "schema"}}
 )
 
 type model struct {
 	endpoint *service.Endpoint
 	service  sdk.MessageService
-	ladder   chat.Ladder
+	fallback chat.Fallback
 }
 
-// Options lead one of the SDK's services to e. They are not for the SDK's client,
+// Options point one of the SDK's services at e. They are not for the SDK's client,
 // which would read credentials from the environment and from files.
 func Options(e *service.Endpoint) []option.RequestOption {
 	options := []option.RequestOption{
@@ -45,11 +45,11 @@ func New(e *service.Endpoint) chat.Model {
 }
 
 func (m *model) Complete(ctx context.Context, p chat.Prompt) (chat.Completion, error) {
-	rungs := []chat.Rung{schema}
+	features := []chat.Feature{schema}
 	if !p.Think {
-		rungs = append(rungs, noThinking)
+		features = append(features, noThinking)
 	}
-	return m.ladder.Descend(ctx, m.endpoint, p, rungs, func(p chat.Prompt, without map[string]bool) (chat.Completion, error) {
+	return m.fallback.Send(ctx, m.endpoint, p, features, func(p chat.Prompt, without map[string]bool) (chat.Completion, error) {
 		reply, err := m.service.New(ctx, m.params(p, without))
 		if err != nil {
 			return chat.Completion{}, err

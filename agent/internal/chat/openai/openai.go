@@ -22,23 +22,23 @@ import (
 const topLogprobs = 20
 
 var (
-	noReasoning = chat.Rung{Name: "no reasoning", Signs: []string{"reasoning"}}
-	reasoning   = chat.Rung{Name: "low reasoning", Signs: []string{"reasoning"}}
-	newLimit    = chat.Rung{Name: "max_completion_tokens", Signs: []string{"max_completion_tokens"}}
-	schema      = chat.Rung{Name: "json_schema", Signs: []string{"response_format", "schema"}}
-	jsonMode    = chat.Rung{Name: "json_object", Signs: []string{"response_format", "json_object"}}
-	manyTop     = chat.Rung{Name: "top_logprobs", Signs: []string{"top_logprobs"}}
-	logprobs    = chat.Rung{Name: "logprobs", Signs: []string{"logprobs"}}
-	temperature = chat.Rung{Name: "temperature", Signs: []string{"temperature"}}
+	noReasoning = chat.Feature{Name: "no reasoning", Keywords: []string{"reasoning"}}
+	reasoning   = chat.Feature{Name: "low reasoning", Keywords: []string{"reasoning"}}
+	newLimit    = chat.Feature{Name: "max_completion_tokens", Keywords: []string{"max_completion_tokens"}}
+	schema      = chat.Feature{Name: "json_schema", Keywords: []string{"response_format", "schema"}}
+	jsonMode    = chat.Feature{Name: "json_object", Keywords: []string{"response_format", "json_object"}}
+	manyTop     = chat.Feature{Name: "top_logprobs", Keywords: []string{"top_logprobs"}}
+	logprobs    = chat.Feature{Name: "logprobs", Keywords: []string{"logprobs"}}
+	temperature = chat.Feature{Name: "temperature", Keywords: []string{"temperature"}}
 )
 
 type model struct {
 	endpoint *service.Endpoint
 	service  sdk.ChatCompletionService
-	ladder   chat.Ladder
+	fallback chat.Fallback
 }
 
-// Options lead one of the SDK's services to e. They are not for the SDK's client,
+// Options point one of the SDK's services at e. They are not for the SDK's client,
 // which would read keys and headers from the environment and send them anywhere.
 func Options(e *service.Endpoint) []option.RequestOption {
 	options := []option.RequestOption{option.WithBaseURL(e.URL), option.WithHTTPClient(e), option.WithMaxRetries(0)}
@@ -54,14 +54,14 @@ func New(e *service.Endpoint) chat.Model {
 }
 
 func (m *model) Complete(ctx context.Context, p chat.Prompt) (chat.Completion, error) {
-	rungs := []chat.Rung{reasoning, newLimit, schema, jsonMode}
+	features := []chat.Feature{reasoning, newLimit, schema, jsonMode}
 	if !p.Think {
-		rungs = append([]chat.Rung{noReasoning}, rungs...)
+		features = append([]chat.Feature{noReasoning}, features...)
 	}
 	if p.Logprobs {
-		rungs = append(rungs, temperature, manyTop, logprobs)
+		features = append(features, temperature, manyTop, logprobs)
 	}
-	return m.ladder.Descend(ctx, m.endpoint, p, rungs, func(p chat.Prompt, without map[string]bool) (chat.Completion, error) {
+	return m.fallback.Send(ctx, m.endpoint, p, features, func(p chat.Prompt, without map[string]bool) (chat.Completion, error) {
 		reply, err := m.service.New(ctx, m.params(p, without))
 		if err != nil {
 			return chat.Completion{}, err

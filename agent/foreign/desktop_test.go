@@ -14,8 +14,8 @@ import (
 	"bench/agent/pyautogui"
 )
 
-// A desk is a Desktop that takes any action and writes it down.
-type desk struct {
+// A fakeDesktop is a Desktop that takes any action and writes it down.
+type fakeDesktop struct {
 	size    image.Point
 	picture *agent.Picture
 	can     []agent.Kind
@@ -24,16 +24,16 @@ type desk struct {
 	refusal error
 }
 
-// newDesk has the given number of pixels to a point.
-func newDesk(width, height, scale int) *desk {
-	return &desk{size: image.Pt(width, height), picture: agent.NewPicture(image.NewRGBA(image.Rect(0, 0, width*scale, height*scale)))}
+// newFakeDesktop has the given number of pixels to a point.
+func newFakeDesktop(width, height, scale int) *fakeDesktop {
+	return &fakeDesktop{size: image.Pt(width, height), picture: agent.NewPicture(image.NewRGBA(image.Rect(0, 0, width*scale, height*scale)))}
 }
 
-func (d *desk) Observe(context.Context, agent.Senses) (*agent.Screen, error) {
+func (d *fakeDesktop) Observe(context.Context, agent.Senses) (*agent.Screen, error) {
 	return &agent.Screen{Size: d.size, Picture: d.picture, Can: d.can}, nil
 }
 
-func (d *desk) Do(_ context.Context, a agent.Action) (agent.Effect, error) {
+func (d *fakeDesktop) Do(_ context.Context, a agent.Action) (agent.Effect, error) {
 	if _, err := pyautogui.Keys(a.Keys, false); err != nil {
 		return agent.None, err
 	}
@@ -44,18 +44,18 @@ func (d *desk) Do(_ context.Context, a agent.Action) (agent.Effect, error) {
 	return agent.Applied, nil
 }
 
-// A played episode.
-type played struct {
+// An episodeResult is how an episode ended, with its journal.
+type episodeResult struct {
 	agent.Outcome
 	*desktoptest.SimJournal
 	err error
 }
 
-func play(ctx context.Context, t *testing.T, d agent.Desktop, steps int, spec string, o foreign.Options) played {
+func runAgent(ctx context.Context, t *testing.T, d agent.Desktop, steps int, spec string, o foreign.Options) episodeResult {
 	t.Helper()
 	a, err := foreign.Open(spec, o)
 	require.NoError(t, err)
-	p := played{SimJournal: &desktoptest.SimJournal{MaxSteps: steps}}
+	p := episodeResult{SimJournal: &desktoptest.SimJournal{MaxSteps: steps}}
 	p.Outcome, p.err = a.Run(ctx, agent.Goal{Text: "the goal", MaxSteps: steps}, d, p.SimJournal)
 	return p
 }
