@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"bench/harness/internal/sameorigin"
 	"bench/harness/internal/splice"
 	"bench/osworld/guest"
 	"bench/osworld/machine"
@@ -100,6 +101,6 @@ func forward(ctx context.Context, to machine.Ports, port int) (address string, e
 func join(ctx context.Context, outside net.Conn, to machine.Ports, port int) {
 	defer outside.Close()
 	if inside, err := to.Dial(ctx, port); err == nil {
-		splice.Both(inside, outside)
+		splice.Both(inside, sameorigin.Guard(outside))
 	}
 }
