@@ -35,6 +35,11 @@ func TestContract(t *testing.T) {
 	assert.Zero(t, ownedBy(t, e, host.Owner()))
 }
 
+func TestALiveContainerReachesAnAllowedLoopbackAddress(t *testing.T) {
+	providertest.Docker(t)
+	providertest.BrowseLoopback(t, providertest.Start(t, providertest.Open(t, Kind, providertest.LiveConfig)))
+}
+
 func TestAContainerFromAMac(t *testing.T) {
 	providertest.Docker(t)
 	providertest.Open(t, Kind, provider.Config{}) // builds the image under the real cache's lock

@@ -1,9 +1,11 @@
 // Package egress is the proxy through which a machine reaches the web. It runs in
 // bench, and refuses private, loopback and link-local addresses unless they are allowed.
+// It is not a public package.
 package egress
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
@@ -14,6 +16,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strconv"
 	"time"
 
 	"bench/harness/internal/splice"
@@ -26,12 +29,18 @@ const (
 
 // A Proxy is an HTTP proxy, which also tunnels.
 type Proxy struct {
+	// Machine, if set, dials a port of the machine that uses the proxy. A loopback
+	// address means the machine where that port is open, and the host otherwise.
+	Machine func(ctx context.Context, port int) (net.Conn, error)
+
 	guard guard
 	// upstream is nil for none. Its password never leaves bench for the machine.
 	upstream *url.URL
-	dial     func(ctx context.Context, network, address string) (net.Conn, error)
-	plain    *httputil.ReverseProxy
+	dial     dialFunc
+	plain    http.Handler
 }
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // New returns a Proxy that may also reach the allowed hosts and ranges, and that
 // goes through upstream unless that is empty.
@@ -52,25 +61,53 @@ func New(allowed []string, upstream string) (*Proxy, error) {
 			return p.dial(ctx, network, address)
 		}
 	}
-	p.plain = &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: transport, FlushInterval: -1, ErrorHandler: refuse}
+	p.plain = forwarder(transport)
 	return p, nil
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if conn := p.dialMachine(r); conn != nil {
+		defer conn.Close()
+		dialed := func(context.Context, string, string) (net.Conn, error) { return conn, nil }
+		relay(w, r, forwarder(&http.Transport{DialContext: dialed, DisableKeepAlives: true, DisableCompression: true}), dialed)
+		return
+	}
+	reach := p.direct
 	if p.upstream != nil {
+		reach = p.tunnel
 		// The upstream resolves names for itself, and may know some that we do not.
 		if _, err := p.guard.resolve(r.Context(), r.URL.Hostname()); errors.Is(err, errForbidden) {
 			refuse(w, r, err)
 			return
 		}
 	}
-	if r.Method != http.MethodConnect {
-		p.plain.ServeHTTP(w, r)
-		return
+	relay(w, r, p.plain, reach)
+}
+
+// dialMachine returns a connection to the machine's own service that r names, or nil.
+func (p *Proxy) dialMachine(r *http.Request) net.Conn {
+	port, err := strconv.Atoi(cmp.Or(r.URL.Port(), "80"))
+	if p.Machine == nil || err != nil || !isLoopback(r.URL.Hostname()) {
+		return nil
 	}
-	reach := p.direct
-	if p.upstream != nil {
-		reach = p.tunnel
+	conn, err := p.Machine(r.Context(), port)
+	if err != nil {
+		return nil
+	}
+	return conn
+}
+
+func forwarder(transport *http.Transport) http.Handler {
+	// Without this, ReverseProxy drops the query parameters that it cannot parse.
+	keepQuery := func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }
+	return &httputil.ReverseProxy{Rewrite: keepQuery, Transport: transport, FlushInterval: -1, ErrorHandler: refuse}
+}
+
+// relay answers a CONNECT with a tunnel through reach, and any other request with plain.
+func relay(w http.ResponseWriter, r *http.Request, plain http.Handler, reach dialFunc) {
+	if r.Method != http.MethodConnect {
+		plain.ServeHTTP(w, r)
+		return
 	}
 	far, err := reach(r.Context(), "tcp", r.URL.Host)
 	if err != nil {

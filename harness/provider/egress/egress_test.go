@@ -45,7 +45,7 @@ func TestOnlyPublicAndAllowedAddressesAreDialed(t *testing.T) {
 	for _, method := range []string{http.MethodGet, http.MethodConnect} {
 		for _, host := range []string{
 			"127.0.0.1", "0.0.0.0", "10.0.0.1", "172.16.0.1", "192.168.0.1", "169.254.0.1", "100.64.0.1", "224.0.0.1", "[::1]", "[::]",
-			"[fe80::1]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::a00:1]", "[2002:a00:1::]", "inside.test", "both.test",
+			"[fe80::1]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::a00:1]", "[2002:a00:1::]", "inside.test", "both.test", "app.localhost",
 		} {
 			status, addresses := dialed(t, []string{"10.9.0.0/16", "other.test"}, method, host)
 			assert.Equal(t, http.StatusForbidden, status, host)

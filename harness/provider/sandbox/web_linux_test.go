@@ -3,14 +3,11 @@ package sandbox_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bench/agent"
 	"bench/harness/provider"
 	"bench/harness/provider/internal/providertest"
 	"bench/osworld/machine"
@@ -31,12 +28,5 @@ c = http.client.HTTPConnection("127.0.0.1", 18888); c.request("GET", sys.argv[1]
 	assert.Empty(t, status(providertest.Start(t, open(t, provider.Config{AllowNet: []string{"127.0.0.1"}}))), "a closed tier has no proxy")
 	assert.Equal(t, "403\n", status(providertest.Start(t, open(t, provider.Config{Live: true}))))
 
-	m := providertest.Start(t, open(t, provider.Config{Live: true, AllowNet: []string{"127.0.0.1"}}))
-	// Chrome keeps loopback addresses from a proxy, unless it is told otherwise.
-	chrome := []string{"google-chrome", "--proxy-server=" + m.Describe().Proxy, "--proxy-bypass-list=<-loopback>", server.URL}
-	require.NoError(t, m.Abilities().Commands.Launch(t.Context(), machine.Command{Args: chrome}))
-	assert.Eventually(t, func() bool {
-		screen, err := m.Desktop().Observe(t.Context(), agent.Tree)
-		return err == nil && strings.Contains(screen.Window, "On the host")
-	}, 2*time.Minute, 100*time.Millisecond)
+	providertest.BrowseLoopback(t, providertest.Start(t, open(t, providertest.LiveConfig)))
 }
