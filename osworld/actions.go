@@ -12,6 +12,7 @@ import (
 
 	"bench/agent"
 	"bench/agent/clock"
+	"bench/agent/perceive"
 	"bench/agent/pyautogui"
 	"bench/osworld/internal/a11y"
 	"bench/osworld/internal/wire"
@@ -25,8 +26,6 @@ const (
 	listOpens = 500 * time.Millisecond
 	// listLimit bounds the wait for a select's list to open.
 	listLimit = 10 * time.Second
-	// maxCode keeps code within what a Windows command line holds.
-	maxCode = 30_000
 )
 
 func (d *Desktop) can() []agent.Kind {
@@ -83,7 +82,7 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 	switch a.Kind {
 	case agent.Wait:
 		if a.Duration == 0 && d.m.fast() {
-			return d.send(ctx, "")
+			return d.send(ctx, "", "")
 		}
 		return agent.Applied, clock.Sleep(ctx, a.Duration)
 	case agent.Code:
@@ -99,7 +98,7 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 		if target.Box.Empty() {
 			return agent.None, agent.Refuse("%q is not on the screen", target.Name)
 		}
-		a.At = new(target.Box.Min.Add(target.Box.Max).Div(2))
+		a.At = new(perceive.Center(target.Box))
 	} else if a.At != nil && d.screen != nil && !a.At.In(image.Rectangle{Max: d.screen.Size}) {
 		return agent.None, agent.Refuse("%v is not on the screen", a.At)
 	}
@@ -239,61 +238,4 @@ func (d *Desktop) reveal(ctx context.Context, target *agent.Node) (agent.Effect,
 		err = rejection(err)
 	}
 	return outcome(err)
-}
-
-// input sends code of our own, whose failure is the machine's.
-func (d *Desktop) input(ctx context.Context, steps ...agent.Action) (agent.Effect, error) {
-	code, err := d.dialect().Code(steps...)
-	if err != nil {
-		return agent.None, err
-	}
-	return d.send(ctx, code)
-}
-
-// runCode sends code of the agent's, whose failure is the agent's.
-func (d *Desktop) runCode(ctx context.Context, code string) (agent.Effect, error) {
-	if strings.TrimSpace(code) == "" || strings.ContainsRune(code, 0) {
-		return agent.None, agent.Refuse("that is not code")
-	}
-	// On a line of its own, it may begin with a loop.
-	effect, err := d.send(ctx, "\n"+code)
-	if failed, ok := errors.AsType[*codeError](err); ok {
-		return effect, agent.Refuse("%v", failed)
-	}
-	if e, ok := errors.AsType[*statusError](err); ok && e.explained && (strings.Contains(e.text, "timed out") || strings.Contains(e.text, "no Python")) {
-		return effect, agent.Refuse("%s", e.text)
-	}
-	return effect, err
-}
-
-// A codeError is Python's complaint.
-type codeError struct{ machine.Output }
-
-func (e *codeError) Error() string {
-	lines := strings.Split(strings.TrimSpace(e.Stderr), "\n")
-	return fmt.Sprintf("the code exited with %d: %s", e.Code, excerpt(lines[len(lines)-1]))
-}
-
-func (d *Desktop) send(ctx context.Context, code string) (agent.Effect, error) {
-	if len(code) > maxCode && !d.m.native {
-		return agent.None, agent.Refuse("the action comes to more than %d characters of code", maxCode)
-	}
-	if code != "" {
-		agent.Trace(ctx, strings.TrimPrefix(code, "\n"))
-	}
-	r := postJSON("/execute", commandBody(machine.Command{Args: []string{"python", "-c", pyautogui.Prelude + code}}))
-	if d.m.fast() {
-		r = postJSON(wire.ActRoute, wire.Act{Code: code})
-	}
-	out, err := d.m.execute(ctx, r)
-	if e, ok := errors.AsType[*statusError](err); ok && d.m.fast() && e.explained && e.status == http.StatusBadRequest {
-		return agent.None, agent.Refuse("%s", e.text)
-	}
-	if err == nil && out.Code != 0 {
-		err = &codeError{out}
-	}
-	if err != nil {
-		return agent.Possible, err
-	}
-	return agent.Applied, nil
 }

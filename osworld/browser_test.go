@@ -159,6 +159,7 @@ func outcome(onclick string) string {
 func TestChromium(t *testing.T) {
 	b := startBrowser(t)
 	testInput(b)
+	testOrder(b)
 	testScreen(b)
 	testTree(b)
 

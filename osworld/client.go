@@ -136,7 +136,8 @@ func ignored(body io.Reader) error { return intoBytes(new([]byte))(body) }
 // A statusError is a reply with a status other than 200.
 type statusError struct {
 	status int
-	text   string
+	// text is the start of message, for display.
+	text, message string
 	// explained is set if the reply is one of the server's own errors, and not a
 	// crash's page or a proxy's.
 	explained bool
@@ -145,11 +146,11 @@ type statusError struct {
 func (e *statusError) Error() string { return fmt.Sprintf("status %d: %q", e.status, e.text) }
 
 func readStatus(resp *http.Response) error {
-	data, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	data, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	var reply struct{ Message, Error string }
 	_ = json.Unmarshal(data, &reply) // some routes explain in plain text
 	said := cmp.Or(reply.Message, reply.Error)
-	return &statusError{status: resp.StatusCode, text: excerpt(cmp.Or(said, string(data))), explained: said != ""}
+	return &statusError{status: resp.StatusCode, text: excerpt(cmp.Or(said, string(data))), message: said, explained: said != ""}
 }
 
 func hasStatus(err error, status int) bool {

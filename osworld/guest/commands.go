@@ -1,17 +1,13 @@
 package guest
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"os/exec"
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
@@ -120,7 +116,7 @@ func (s *server) execute(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	done, err := s.run(r.Context(), executeLimit, argv)
+	done, err := s.run(r, argv)
 	if err != nil {
 		return err
 	}
@@ -128,12 +124,13 @@ func (s *server) execute(w http.ResponseWriter, r *http.Request) error {
 }
 
 // run carries out a command: here if it is plain pyautogui, and else as a program.
-func (s *server) run(ctx context.Context, limit time.Duration, argv []string) (wire.Execution, error) {
+func (s *server) run(r *http.Request, argv []string) (wire.Execution, error) {
+	ctx := r.Context()
 	if code, ok := pythonCode(argv); ok {
-		return s.python(ctx, limit, code, argv, false)
+		return s.python(ctx, executeLimit, code, argv, caller{agent: r.URL.Query().Has(wire.AgentParam)})
 	}
 	doomed := victims(argv)
-	done, err := capture(ctx, limit, command(argv))
+	done, err := capture(ctx, executeLimit, command(argv))
 	if err == nil {
 		awaitExits(ctx, doomed)
 	}
@@ -157,7 +154,7 @@ func (s *server) executeAndVerify(w http.ResponseWriter, r *http.Request) error 
 	if err != nil {
 		return err
 	}
-	done, err := s.run(r.Context(), executeLimit, argv)
+	done, err := s.run(r, argv)
 	if err != nil {
 		return err
 	}
@@ -216,40 +213,4 @@ func command(argv []string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
-}
-
-// capture runs a program to its end, and to the end of its output.
-func capture(ctx context.Context, limit time.Duration, cmd *exec.Cmd) (wire.Execution, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Start(); err != nil {
-		return wire.Execution{}, err
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
-	select {
-	case err := <-ended:
-		if cmd.ProcessState == nil {
-			return wire.Execution{}, err
-		}
-	case <-ctx.Done():
-		// As in OSWorld, what the program started in the background lives on.
-		_ = cmd.Process.Kill()
-		return wire.Execution{}, fmt.Errorf("%s timed out after %v", cmd.Args[0], limit)
-	}
-	if !utf8.Valid(stdout.Bytes()) || !utf8.Valid(stderr.Bytes()) {
-		return wire.Execution{}, fmt.Errorf("%s printed bytes that are not UTF-8", cmd.Args[0])
-	}
-	code := cmd.ProcessState.ExitCode()
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		code = -int(status.Signal())
-	}
-	return finished(code, stdout.String(), stderr.String()), nil
-}
-
-func finished(code int, stdout, stderr string) wire.Execution {
-	newlines := strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	return wire.Execution{Status: "success", Output: newlines.Replace(stdout), Error: newlines.Replace(stderr), Code: &code}
 }

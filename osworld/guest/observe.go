@@ -44,6 +44,7 @@ func (s *server) look(ctx context.Context, look wire.Look) (sight wire.Sight, ti
 	var v view
 	if look.Settle {
 		v, err = s.settle(ctx, d, bus)
+		s.hands.focusMayMove.Store(false)
 	} else {
 		// The tree is mostly the application's work, so the pixels are read meanwhile.
 		refreshed := make(chan error, 1)

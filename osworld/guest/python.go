@@ -13,19 +13,11 @@ import (
 	"time"
 
 	"bench/agent"
-	"bench/agent/clock"
 	"bench/agent/pyautogui"
 	"bench/osworld/internal/wire"
 )
 
-const (
-	runPythonLimit = 30 * time.Second
-	// drainLimit is how long the program in front is given to read each call's input.
-	drainLimit = 10 * time.Second
-	// briskPause is the most that an act pauses between calls, once the program in
-	// front has read the input.
-	briskPause = 25 * time.Millisecond
-)
+const runPythonLimit = 30 * time.Second
 
 var pythonName = regexp.MustCompile(`^python[0-9.]*$`)
 
@@ -60,59 +52,28 @@ func (s *server) plan(code string) ([]pyautogui.Op, error) {
 	return pyautogui.Parse(code, start)
 }
 
-// play sends the operations, after any that are under way.
-func (s *server) play(ctx context.Context, ops []pyautogui.Op, brisk bool) error {
-	s.hands.Lock()
-	defer s.hands.Unlock()
-	if s.starting.Load() { // a program that has only just shown a window may lose input
-		if _, _, err := s.look(ctx, wire.Look{Settle: true}); err != nil {
-			return err
-		}
-	}
-	for i, op := range ops {
-		d, err := s.display()
-		if err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if op.Kind != agent.Wait {
-			s.activity.inputBegins(d.DrawnAt())
-		}
-		if err := d.Perform(ctx, op); err != nil {
-			return err
-		}
-		if op.Kind == agent.Wait {
-			continue
-		}
-		last := i == len(ops)-1
-		if op.Pause > 0 || last {
-			d.Drain(ctx, drainLimit)
-		}
-		s.activity.inputEnded()
-		if brisk && last {
-			break
-		} else if brisk {
-			op.Pause = min(op.Pause, briskPause)
-		}
-		if err := clock.Sleep(ctx, op.Pause); err != nil {
-			return err
-		}
-	}
-	return nil
+// A caller says how code is to be run.
+type caller struct {
+	// agent marks an action's code, whose output nobody reads.
+	agent bool
+	// brisk replaces pyautogui's pauses with waits for the application.
+	brisk bool
 }
 
 // python carries out code: here if it is plain, and else by argv, which runs it in
 // a real Python. Unless brisk, a refusal is the exit code 1, as Python's errors are.
-func (s *server) python(ctx context.Context, limit time.Duration, code string, argv []string, brisk bool) (wire.Execution, error) {
+func (s *server) python(ctx context.Context, limit time.Duration, code string, argv []string, from caller) (wire.Execution, error) {
 	ops, err := s.plan(code)
 	switch {
 	case errors.Is(err, pyautogui.ErrNotPlain):
 		if argv, err = realPython(argv, code, err); err != nil {
 			return wire.Execution{}, err
 		}
-		done, err := capture(ctx, limit, command(argv))
+		run := capture
+		if from.agent {
+			run = runAgentCode
+		}
+		done, err := run(ctx, limit, command(argv))
 		if strings.Contains(done.Error, "No module named 'pyautogui'") {
 			done.Error += "This code takes a real Python with pyautogui, which this guest lacks: only plain mouse and keyboard calls work here.\n"
 		}
@@ -120,14 +81,14 @@ func (s *server) python(ctx context.Context, limit time.Duration, code string, a
 			s.activity.inputEnded()
 		}
 		return done, err
-	case err != nil && brisk:
+	case err != nil && from.brisk:
 		return wire.Execution{}, failf(http.StatusBadRequest, "%s", strings.TrimPrefix(err.Error(), agent.ErrRefused.Error()+": "))
 	case err != nil:
 		return finished(1, "", err.Error()+"\n"), nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it timed out after %v", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the code timed out after %v", limit))
 	defer cancel()
-	if err := s.play(ctx, ops, brisk); err != nil {
+	if err := s.play(ctx, ops, from.brisk); err != nil {
 		return wire.Execution{}, fmt.Errorf("the input stopped part way: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	return finished(0, "", ""), nil
@@ -156,7 +117,7 @@ func (s *server) runPython(w http.ResponseWriter, r *http.Request) error {
 	if req.Code == "" {
 		return missing("code")
 	}
-	done, err := s.python(r.Context(), runPythonLimit, req.Code, []string{"python3"}, false)
+	done, err := s.python(r.Context(), runPythonLimit, req.Code, []string{"python3"}, caller{})
 	if err != nil {
 		return err
 	}
@@ -181,7 +142,7 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) error {
 	// The tree's events are missed unless they are listened for before the input.
 	// Without a bus, there are still the pixels to go by.
 	_, _ = s.bus()
-	done, err := s.python(r.Context(), executeLimit, pyautogui.Prelude+req.Code, []string{"python"}, true)
+	done, err := s.python(r.Context(), executeLimit, pyautogui.Prelude+req.Code, []string{"python"}, caller{agent: true, brisk: true})
 	if err != nil {
 		return err
 	}

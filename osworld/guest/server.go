@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,7 +30,7 @@ type server struct {
 	callers callers
 	session session
 	// hands is held while input is sent, and eyes while the screen is watched.
-	hands    sync.Mutex
+	hands    inputQueue
 	eyes     eyes
 	activity activity
 	// starting is set from a program's first window until the screen has settled.

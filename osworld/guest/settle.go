@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bench/agent/clock"
+	"bench/agent/perceive"
 	"bench/osworld/guest/internal/atspi"
 	"bench/osworld/guest/internal/procs"
 	"bench/osworld/guest/internal/x11"
@@ -197,7 +198,7 @@ func (w *wait) left(e *a11y.Element) bool {
 	const smallest = 8 // pages hide text for screen readers in a pixel or two
 	box := e.Rect()
 	return e.Name != "" && slices.Contains([]string{"static", "push-button", "link"}, e.Role) && min(box.Dx(), box.Dy()) >= smallest &&
-		w.tiles[box.Min.Add(box.Max).Div(2*wire.TileSide)].After(w.moving) && w.frame.Blank(box)
+		w.tiles[perceive.Center(box).Div(wire.TileSide)].After(w.moving) && w.frame.Blank(box)
 }
 
 func (w *wait) busy() []string {

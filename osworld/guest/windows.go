@@ -5,28 +5,32 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"bench/osworld/guest/internal/procs"
 	"bench/osworld/guest/internal/x11"
 	"bench/osworld/machine"
 )
 
 const (
-	// A window is given so long to appear, or to do as it is asked, at the fast pace.
+	// windowGrace is how long a window has to appear, or to obey a request, at the fast pace.
 	windowGrace = 2 * time.Second
-	// An opened file is given so long to show, at OSWorld's pace and at the fast one.
-	openLimit, fastOpenLimit = 1800 * time.Second, 180 * time.Second
+	// A window has up to startupGrace to appear while a program younger than that is busy.
+	startupGrace = 15 * time.Second
 )
 
 // find returns the first window that wmctrl would choose, or nil. Chromium also
-// answers to Chrome's name.
+// answers to Chrome's name, and GNOME Terminal to the title that it has until its shell
+// sets one, so that a task does not race the shell.
 func find(d *x11.Display, want machine.Window) *x11.Window {
 	for _, w := range d.Windows() {
 		names := []string{w.Title, strings.Replace(w.Title, " - Chromium", " - Google Chrome", 1)}
+		if w.Class == "Gnome-terminal" {
+			names = append(names, "Terminal")
+		}
 		if want.ByClass {
 			names = []string{w.Instance + "." + w.Class}
 		}
@@ -71,9 +75,16 @@ func (s *server) withWindow(w http.ResponseWriter, r *http.Request, do func(*x11
 		return err
 	}
 	var window *x11.Window
-	poll(r.Context(), windowGrace, watchTick, func() bool {
+	worked := time.Now()
+	poll(r.Context(), startupGrace, 3*watchTick, func() bool {
 		window = find(d, want)
-		return window != nil || !wantsWait(r)
+		if window != nil || !wantsWait(r) {
+			return true
+		}
+		if programIsStarting() {
+			worked = time.Now()
+		}
+		return time.Since(worked) > windowGrace
 	})
 	switch {
 	case window != nil:
@@ -85,6 +96,11 @@ func (s *server) withWindow(w http.ResponseWriter, r *http.Request, do func(*x11
 		return failf(http.StatusNotFound, "no window matches %q", want.Name)
 	}
 	return sendText(w, "No window matches")
+}
+
+func programIsStarting() bool {
+	old := func(p procs.Process) bool { return p.PID == os.Getpid() || time.Since(p.Started()) > startupGrace }
+	return procs.Working(slices.DeleteFunc(procs.All(), old))
 }
 
 func (s *server) raise(r *http.Request, d *x11.Display, window x11.Window) error {
@@ -111,52 +127,6 @@ func (s *server) windowSize(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	return fmt.Errorf("no window has the class %q", class)
-}
-
-func (s *server) openFile(w http.ResponseWriter, r *http.Request) error {
-	path, err := readPath(r)
-	if err != nil {
-		return err
-	}
-	argv := []string{"xdg-open", expand(path)}
-	if _, err := os.Stat(argv[1]); err != nil {
-		if _, err := exec.LookPath(path); err != nil {
-			return failf(http.StatusNotFound, "%s is neither a file nor a program", path)
-		}
-		argv = []string{path}
-	}
-	d, err := s.display()
-	if err != nil {
-		return err
-	}
-	limit := openLimit
-	if wantsWait(r) {
-		limit = fastOpenLimit
-		_, _ = s.bus() // as for a launch
-	}
-	p, err := start(argv)
-	if err != nil {
-		return err
-	}
-	name := filepath.Base(path)
-	var window *x11.Window
-	poll(r.Context(), limit, 3*watchTick, func() bool {
-		if window = find(d, machine.Window{Name: name}); window == nil && filepath.Ext(name) != name {
-			window = find(d, machine.Window{Name: strings.TrimSuffix(name, filepath.Ext(name))})
-		}
-		if window != nil && window.Furniture {
-			window = nil
-		}
-		return window != nil || p.ended() && !p.cmd.ProcessState.Success()
-	})
-	if window == nil {
-		return fmt.Errorf("no window showed %s: is there a program for such a file?", name)
-	}
-	if err := s.raise(r, d, *window); err != nil {
-		return err
-	}
-	s.starting.Store(wantsWait(r))
-	return sendText(w, "File opened and window activated successfully")
 }
 
 func backgroundSetting(r *http.Request, verb string, value ...string) (string, error) {

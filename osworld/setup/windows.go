@@ -49,7 +49,10 @@ type pathParams struct {
 
 // openers are the programs that open files, with their extensions.
 var openers = map[string][]string{
-	"libreoffice":   {".csv", ".doc", ".docx", ".odp", ".ods", ".odt", ".ppt", ".pptx", ".xls", ".xlsx"},
+	"localc":        {".csv", ".ods", ".xls", ".xlsx"},
+	"lowriter":      {".doc", ".docx", ".odt", ".rtf"},
+	"loimpress":     {".odp", ".ppt", ".pptx"},
+	"gedit":         {".json", ".txt"},
 	"gimp":          {".xcf"},
 	"google-chrome": {".htm", ".html"},
 	"vlc":           {".mkv", ".mp3", ".mp4", ".wav"},
@@ -64,6 +67,9 @@ func open(p pathParams) (step, error) {
 		if slices.Contains(extensions, strings.ToLower(path.Ext(p.Path))) {
 			needs.Programs = []string{program}
 		}
+	}
+	if strings.Contains(p.Path, "/") && path.Ext(p.Path) == "" && !strings.Contains(p.Path, "/bin/") {
+		needs.Programs = []string{"nautilus"} // a folder
 	}
 	if strings.Contains(p.Path, `:\`) {
 		needs.Programs = []string{"explorer.exe"} // Windows picks the application

@@ -40,6 +40,10 @@ var environment = map[string]string{
 	"GTK2_MODULES":                     "gail:atk-bridge",
 	"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1",
 	"SAL_USE_VCLPLUGIN":                "gtk3",
+	// GTK 4 would draw through a software OpenGL, so slowly that Files never lists a folder.
+	"GSK_RENDERER": "cairo",
+	// This sets Thunderbird's window class, which is thunderbird-default or -esr on Debian.
+	"MOZ_APP_REMOTINGNAME": "thunderbird",
 }
 
 // useProxy sends the desktop's programs to the proxy, but for their own machine.
@@ -49,7 +53,7 @@ func useProxy() {
 }
 
 // services are those that the session bus may start.
-var services = []string{"org.a11y.Bus", "ca.desrt.dconf", "org.gnome.Terminal"}
+var services = []string{"org.a11y.Bus", "ca.desrt.dconf", "org.gnome.Terminal", "org.gnome.gedit", "org.gnome.Nautilus"}
 
 // runSession returns when the link ends or a part of the desktop dies. What it
 // started ends with the machine's process namespace, when the guest exits.

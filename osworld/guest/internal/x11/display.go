@@ -28,6 +28,7 @@ type Display struct {
 	keys   keyboard
 	pongs  chan uint32
 	ping   uint32
+	probe  probe
 	gone   chan struct{}
 
 	mu        sync.Mutex
@@ -45,7 +46,8 @@ func Open() (*Display, error) {
 	d := &Display{
 		conn: conn, root: xproto.Setup(conn).DefaultScreen(conn).Root,
 		pongs: make(chan uint32, 16), gone: make(chan struct{}),
-		keys: keyboard{unread: map[xproto.Keycode]bool{}},
+		probe: probe{moved: make(chan int16, 16)},
+		keys:  keyboard{unread: map[xproto.Keycode]bool{}},
 	}
 	if err := d.subscribe(); err != nil {
 		conn.Close()
@@ -63,6 +65,9 @@ func (d *Display) subscribe() (err error) {
 	xfixes.QueryVersion(d.conn, 4, 0)
 	damage.QueryVersion(d.conn, 1, 1)
 	if d.damage, err = damage.NewDamageId(d.conn); err != nil {
+		return err
+	}
+	if err := d.createProbe(); err != nil {
 		return err
 	}
 	// Qt addresses its answer to a ping to those who watch the root itself.
@@ -84,6 +89,8 @@ func (d *Display) listen() {
 			d.damaged = d.damaged.Union(rect(e.Area.X, e.Area.Y, e.Area.Width, e.Area.Height))
 			d.damagedAt = time.Now()
 			d.mu.Unlock()
+		case xproto.ConfigureNotifyEvent:
+			d.probe.notify(e)
 		case xproto.ClientMessageEvent:
 			if e.Window == d.root && e.Format == 32 {
 				select {

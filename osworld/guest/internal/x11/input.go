@@ -36,8 +36,8 @@ const (
 // millisecond for single ones.
 const clickGap = 5 * time.Millisecond
 
-// Perform sends one operation through XTEST, and returns once the X server has it.
-// It does not make the pause that follows.
+// Perform sends one operation through XTEST, and returns once the window manager has
+// passed it on. It does not make the pause that follows.
 func (d *Display) Perform(ctx context.Context, op pyautogui.Op) error {
 	var err error
 	switch op.Kind {
@@ -50,9 +50,11 @@ func (d *Display) Perform(ctx context.Context, op pyautogui.Op) error {
 	default:
 		err = d.mouse(ctx, op)
 	}
-	if err == nil {
-		_, err = d.Pointer() // any reply shows that the requests before it were carried out
+	if err != nil {
+		return err
 	}
+	d.awaitManager(ctx, managerTrips(op))
+	_, err = d.Pointer() // any reply shows that the requests before it were carried out
 	return err
 }
 

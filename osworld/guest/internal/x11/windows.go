@@ -24,6 +24,7 @@ type Window struct {
 	Box             image.Rectangle
 	// Furniture is set for the desktop's background, a dock and a splash screen.
 	Furniture bool
+	Dialog    bool
 }
 
 // property is empty for a window that lacks it or has gone.
@@ -73,6 +74,7 @@ func (d *Display) list(property string) (windows []Window) {
 		w.Furniture = slices.ContainsFunc([]string{"DESKTOP", "DOCK", "SPLASH"}, func(name string) bool {
 			return kind == d.atom("_NET_WM_WINDOW_TYPE_"+name)
 		})
+		w.Dialog = kind == d.atom("_NET_WM_WINDOW_TYPE_DIALOG")
 		windows = append(windows, w)
 	}
 	return windows
