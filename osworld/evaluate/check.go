@@ -23,8 +23,8 @@ const roundoff = 1e-9
 
 // check scores one check.
 func (j *judgment) check(ctx context.Context, c check, last bool) (Check, error) {
-	scene := j.scene()
-	verdict, err := j.verdict(ctx, scene, c, last)
+	state := j.state()
+	verdict, err := j.verdict(ctx, state, c, last)
 	if zero, ok := errors.AsType[*getter.Zero](err); ok {
 		verdict, err = metric.Fail("%s", zero.Reason), nil
 	}
@@ -38,24 +38,24 @@ func (j *judgment) check(ctx context.Context, c check, last bool) (Check, error)
 	}
 	j.warn(verdict.Warnings...)
 	if verdict.Score > 0 {
-		j.warn(scene.Doubts...)
+		j.warn(state.Doubts...)
 	}
 	if verdict.Score < 1 {
-		verdict.Reason = strings.Join(append(slices.Compact(scene.Notes), verdict.Reason), "; ")
+		verdict.Reason = strings.Join(append(slices.Compact(state.Notes), verdict.Reason), "; ")
 	}
 	// Some reasons name a file by its path, and the workspace differs from call to call.
 	reason := strings.ReplaceAll(verdict.Reason, j.workspace+string(os.PathSeparator), "")
 	return Check{Func: c.name, Score: min(verdict.Score, 1), Reason: reason}, nil
 }
 
-// scene returns what offline getters see: the evidence and the workspace, and no machine.
-func (j *judgment) scene() *getter.Scene {
+// state returns what offline getters see: the evidence and the workspace, and no machine.
+func (j *judgment) state() *getter.State {
 	e := j.evidence
 	rig := &machine.Rig{Started: e.Clock.Started, Dir: j.workspace, Fetch: j.fetchGold, Warn: func(text string) { j.warn(text) }}
 	if e.Requests != nil {
 		rig.Requests = func() []machine.Request { return e.Requests }
 	}
-	return &getter.Scene{Rig: rig, Now: e.Clock.Now, MachineTime: j.machineTime, FromMachine: j.fromMachine}
+	return &getter.State{Rig: rig, Now: e.Clock.Now, MachineTime: j.machineTime, FromMachine: j.fromMachine}
 }
 
 func (j *judgment) machineTime(ctx context.Context) (time.Time, error) {
@@ -71,15 +71,15 @@ func (j *judgment) machineTime(ctx context.Context) (time.Time, error) {
 }
 
 // verdict hands the arguments of c to its metric.
-func (j *judgment) verdict(ctx context.Context, scene *getter.Scene, c check, last bool) (metric.Verdict, error) {
+func (j *judgment) verdict(ctx context.Context, state *getter.State, c check, last bool) (metric.Verdict, error) {
 	var values [2]any
 	for i, a := range c.arguments {
-		notes := len(scene.Notes)
+		notes := len(state.Notes)
 		var err error
-		if values[i], err = j.argument(ctx, scene, a); err != nil {
+		if values[i], err = j.argument(ctx, state, a); err != nil {
 			return metric.Verdict{}, err
 		}
-		if i == 1 && values[i] == nil && len(scene.Notes) > notes {
+		if i == 1 && values[i] == nil && len(state.Notes) > notes {
 			// A metric would blame the task for a gold file that the agent has removed.
 			return metric.Fail("there is nothing to compare with"), nil
 		}
@@ -95,24 +95,24 @@ func (j *judgment) verdict(ctx context.Context, scene *getter.Scene, c check, la
 }
 
 // argument returns the value of a getter.
-func (j *judgment) argument(ctx context.Context, scene *getter.Scene, a *argument) (any, error) {
+func (j *judgment) argument(ctx context.Context, state *getter.State, a *argument) (any, error) {
 	if j.live != nil && !a.Offline {
 		j.live.read(ctx, a)
 	}
 	// An offline getter has a reading only if it failed during the episode.
 	if reading, ok := j.nextReading(a.spec); ok {
-		scene.Notes = append(scene.Notes, reading.Notes...)
-		scene.Doubts = append(scene.Doubts, reading.Doubts...)
+		state.Notes = append(state.Notes, reading.Notes...)
+		state.Doubts = append(state.Doubts, reading.Doubts...)
 		return j.replay(reading)
 	}
 	if !a.Offline {
 		return nil, &NotCollectedError{What: "the value of the getter " + a.spec}
 	}
 	var got any
-	before := *scene
+	before := *state
 	err := retry(ctx, j.log(), "getter "+a.name, cmp.Or(a.Limit, getter.DefaultLimit), func(ctx context.Context, _ func()) (err error) {
-		*scene = before
-		got, err = a.Get(ctx, scene)
+		*state = before
+		got, err = a.Get(ctx, state)
 		return err
 	})
 	if err != nil && j.live != nil {

@@ -138,14 +138,14 @@ func (c *collector) readRest(ctx context.Context, checks []check) {
 func (c *collector) getterCall(a *argument, reading *Reading) call {
 	return func(ctx context.Context, progress func()) error {
 		rig := *c.rig
-		scene := &getter.Scene{Rig: &rig, Store: c.store, Progress: progress}
+		state := &getter.State{Rig: &rig, Store: c.store, Progress: progress}
 		*reading = Reading{}
 		rig.Warn = func(text string) { reading.Warnings = append(reading.Warnings, validText(text)) }
 		if err := rig.Machine.Require(a.Needs.Abilities...); err != nil {
 			return err
 		}
-		got, err := a.Get(ctx, scene)
-		reading.Files, reading.Notes, reading.Doubts = scene.Saved, validTexts(scene.Notes), validTexts(scene.Doubts)
+		got, err := a.Get(ctx, state)
+		reading.Files, reading.Notes, reading.Doubts = state.Saved, validTexts(state.Notes), validTexts(state.Doubts)
 		if err != nil {
 			return err
 		}

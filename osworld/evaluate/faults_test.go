@@ -105,21 +105,21 @@ func TestWhatTheAgentBrokeIsScored(t *testing.T) {
 		}
 	}
 	const (
-		rubbish = "not what Chrome wrote"
+		garbage = "not what Chrome wrote"
 		history = `"func": "check_history_deleted", "result": {"type": "history", "dest": "h"}, "expected": {"type": "rule", "rules": {"type": "keywords", "keywords": ["a"]}}`
 		suite   = `"func": "check_python_file_by_test_suite", "result": {"type": "vm_file", "path": "/a.py", "dest": "a.py"}, "expected": {"type": "cloud_file", "path": "plan.go", "dest": "s.py"}`
 		upload  = `"postconfig": [{"type": "download", "parameters": {"files": [{"url": "plan.go", "path": "/a"}]}}],`
 		script  = `"postconfig": [{"type": "execute", "parameters": {"command": "/home/user/check.sh"}}],`
 	)
-	size, cut := strconv.Itoa(len(rubbish)), errors.New("unexpected EOF")
+	size, cut := strconv.Itoa(len(garbage)), errors.New("unexpected EOF")
 	for name, c := range map[string]struct {
 		evaluator string
 		machine   rigtest.Fake
 		reason    string
 	}{
-		"rubbish in the preferences": {tracking, rigtest.Fake{Content: map[string]string{preferences: rubbish}, Answer: answering("wc -c", size)}, "not a JSON object"},
+		"rubbish in the preferences": {tracking, rigtest.Fake{Content: map[string]string{preferences: garbage}, Answer: answering("wc -c", size)}, "not a JSON object"},
 		"rubbish in the history": {history, rigtest.Fake{
-			Content: map[string]string{"~/.config/google-chrome/Default/History": rubbish}, Answer: answering("wc -c", size),
+			Content: map[string]string{"~/.config/google-chrome/Default/History": garbage}, Answer: answering("wc -c", size),
 		}, "not a database"},
 		"Chrome's folder is gone":      {tracking, rigtest.Fake{Answer: answering("command -v", "/usr/bin/google-chrome")}, "has no profile"},
 		"no room for a file":           {upload + tracking, rigtest.Fake{}, "no space left"},

@@ -115,7 +115,7 @@ func TestGivingUp(t *testing.T) {
 	}
 }
 
-func TestAPassingFailureIsTriedAgainWithoutPostconfig(t *testing.T) {
+func TestATransientFailureIsRetriedWithoutPostconfig(t *testing.T) {
 	m := solved()
 	m.Faults = []error{errors.New("connection reset")}
 	result, err := Score(t.Context(), rigtest.New(t, m).Rig, task(t, `{`+restart+`,`+tracking+`}`), false)

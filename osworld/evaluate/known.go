@@ -52,7 +52,7 @@ func solutionNeeds(t *tasks.Task) machine.Needs {
 	return needs
 }
 
-const neverReset = "setup does not bring about the opposite state, so a machine may pass untouched"
+const neverReset = "setup does not establish the opposite state, so a machine may pass untouched"
 
 // Faults of Ubuntu tasks that no single getter or metric can see. They are model-labelled.
 var (

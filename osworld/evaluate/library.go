@@ -102,7 +102,8 @@ func recoverPanic(name string, score judge.Func) judge.Func {
 				v, err = metric.Verdict{}, fmt.Errorf("a bug in bench stopped the metric %s: %v", name, cause)
 			}
 		}()
-		if v, err = score(ctx, in); err == nil && (math.IsNaN(v.Score) || math.IsInf(v.Score, 0)) {
+		v, err = score(ctx, in)
+		if err == nil && (math.IsNaN(v.Score) || math.IsInf(v.Score, 0)) {
 			return metric.Verdict{}, fmt.Errorf("the metric %s gave %v: %s", name, v.Score, v.Reason)
 		}
 		return v, err

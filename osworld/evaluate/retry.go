@@ -16,7 +16,7 @@ const (
 	maxTries   = 3
 	firstPause = 250 * time.Millisecond
 	// retryWindow is how long after the first try began another may begin. A failure
-	// that took longer is a frozen program, and not a passing fault.
+	// that took longer is a frozen program, and not a transient fault.
 	retryWindow = 30 * time.Second
 	// metricLimit is the deadline of one try of a metric.
 	metricLimit = 5 * time.Minute

@@ -10,14 +10,14 @@ import (
 	"bench/tasks"
 )
 
-// harshSignal matches the options with which pkill may leave no time to save.
-var harshSignal = regexp.MustCompile(`^-(9|(SIG)?KILL|-signal.*|s)$`)
+// forcedKill matches the options with which pkill may leave no time to save.
+var forcedKill = regexp.MustCompile(`^-(9|(SIG)?KILL|-signal.*|s)$`)
 
 // Quits reports whether steps ask a program to quit, in a way that lets it save its files.
 func Quits(steps []tasks.Step, program string) bool {
 	return program != "" && anyCall(steps, func(args []string) bool {
 		return (args[0] == "pkill" || args[0] == "killall") && slices.Contains(args, program) &&
-			!slices.ContainsFunc(args, harshSignal.MatchString)
+			!slices.ContainsFunc(args, forcedKill.MatchString)
 	})
 }
 

@@ -34,8 +34,8 @@ CREATE TABLE visits(
 	consider_for_ntp_most_visited BOOLEAN NOT NULL DEFAULT FALSE, visited_link_id INTEGER NOT NULL DEFAULT 0, app_id TEXT);`
 
 const (
-	// wholeChain is the transition of a visit by a link, with no redirect.
-	wholeChain = 0x30000000
+	// linkTransition is the transition of a visit by a link, with no redirect.
+	linkTransition = 0x30000000
 	// chromeEpoch is the start of 1601, in microseconds of Unix time.
 	chromeEpoch = -11_644_473_600_000_000
 )
@@ -98,7 +98,7 @@ func writeHistory(ctx context.Context, path string, visits []visit) error {
 		_, err := db.ExecContext(ctx, `
 			INSERT INTO urls(id, url, title, visit_count, last_visit_time) VALUES (?1, ?2, ?3, 1, ?4);
 			INSERT INTO visits(url, visit_time, from_visit, transition, segment_id) VALUES (?1, ?4, 0, ?5, 0)`,
-			i+1, v.URL, v.Title, now-int64(v.SecondsAgo*1e6), wholeChain)
+			i+1, v.URL, v.Title, now-int64(v.SecondsAgo*1e6), linkTransition)
 		if err != nil {
 			return err
 		}

@@ -79,7 +79,7 @@ func closeTabs(p struct {
 			}
 		}
 		for _, address := range p.URLs {
-			i := slices.IndexFunc(tabs, func(tab devtools.Target) bool { return loosely(tab.URL) == loosely(address) })
+			i := slices.IndexFunc(tabs, func(tab devtools.Target) bool { return normalizeURL(tab.URL) == normalizeURL(address) })
 			if i < 0 {
 				warn(r, "no tab shows %q, so none was closed", address)
 				continue
@@ -93,9 +93,9 @@ func closeTabs(p struct {
 	}), nil
 }
 
-// loosely drops from a URL what a site may change in sending a visitor to its
+// normalizeURL drops from a URL what a site may change in sending a visitor to its
 // edition for a country: "www.", the public suffix, and a path of just "/".
-func loosely(address string) string {
+func normalizeURL(address string) string {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}

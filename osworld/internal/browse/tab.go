@@ -75,7 +75,7 @@ func (t Tab) Load(ctx context.Context, url string) error {
 	return err
 }
 
-// PageFailed reports whether an error of [Tab.Load] lies with the page, and not the browser.
+// PageFailed reports whether an error of [Tab.Load] is the page's fault, and not the browser's.
 func PageFailed(err error) bool {
 	_, failed := errors.AsType[*devtools.LoadError](err)
 	return failed || errors.Is(err, ErrSlow)
@@ -95,7 +95,7 @@ func (t Tab) Await(ctx context.Context, limit time.Duration, function string, ar
 }
 
 // Settle waits until the page has loaded and its network has been idle, or for
-// limit: some pages never rest, and one that shows a dialog never answers.
+// limit: some pages never go idle, and one that shows a dialog never answers.
 func (t Tab) Settle(ctx context.Context, limit time.Duration) error {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -35,7 +35,7 @@ func Strict(raw json.RawMessage, into any) error {
 }
 
 // decode goes key by key, so that every error names its key. It returns the keys
-// that it had no use for.
+// that the struct lacks.
 func decode(raw json.RawMessage, into any) (others []string, err error) {
 	var object map[string]json.RawMessage
 	if len(raw) > 0 && json.Unmarshal(raw, &object) != nil {
@@ -70,7 +70,7 @@ func fields(into any) []reflect.StructField {
 
 func key(field reflect.StructField) string { return field.Tag.Get("json") }
 
-// plain words a type error for someone who writes JSON and not Go.
+// plain rewrites a type error for someone who writes JSON and not Go.
 func plain(err error) error {
 	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {

@@ -77,7 +77,8 @@ func (f Folder) Paths(system, name string) []string {
 // it is at none, the error matches [fs.ErrNotExist].
 func (f Folder) Download(ctx context.Context, r *machine.Rig, name string, w io.Writer) (err error) {
 	for _, path := range f.Paths(r.System, name) {
-		if err = r.Machine.Files.Download(ctx, path, w); !errors.Is(err, fs.ErrNotExist) {
+		err = r.Machine.Files.Download(ctx, path, w)
+		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}

@@ -148,6 +148,6 @@ func Await(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	ok, _ := clock.Poll(t.Context(), 3*time.Minute, 200*time.Millisecond, func() (bool, error) { return done(), nil })
 	if !ok {
-		t.Fatalf("waited in vain for %s", what)
+		t.Fatalf("timed out waiting for %s", what)
 	}
 }

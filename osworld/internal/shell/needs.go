@@ -20,14 +20,14 @@ var (
 		"sudo": {"-u", "-g", "-p"}, "env": {"-u"}, "timeout": {"-s", "-k"}, "xargs": {"-n", "-I", "-P"},
 		"nohup": nil, "setsid": nil, "exec": nil,
 	}
-	// fetchers reach the web when they have one of these arguments.
-	fetchers = map[string][]string{
+	// installers reach the web when they have one of these arguments.
+	installers = map[string][]string{
 		"apt": {"install", "update"}, "apt-get": {"install", "update"}, "snap": {"install"},
 		"pip": {"install"}, "pip3": {"install"}, "npm": {"install"}, "conda": {"install"},
 		"code": {"--install-extension"},
 	}
-	// visitors reach the web when they are given an address on it.
-	visitors = strings.Fields("curl wget git xdg-open vlc google-chrome chromium chrome.exe firefox")
+	// urlOpeners reach the web when they are given an address on it.
+	urlOpeners = strings.Fields("curl wget git xdg-open vlc google-chrome chromium chrome.exe firefox")
 
 	codeFlag   = regexp.MustCompile(`^-[a-z]*c$`)
 	python     = regexp.MustCompile(`^python[\d.]*(\.exe)?$`)
@@ -59,9 +59,9 @@ func Needs(c machine.Command) machine.Needs {
 		if program == "gsettings" && slices.Contains(args, "org.gnome.shell") {
 			needs.Add(machine.Needs{Programs: []string{"gnome-shell"}}) // which brings the schema
 		}
-		installs := slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(fetchers[program], arg) })
+		installs := slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(installers[program], arg) })
 		needs.Web = needs.Web || installs && !localFile.MatchString(args[len(args)-1]) ||
-			slices.Contains(visitors, program) && slices.ContainsFunc(args, OnWeb)
+			slices.Contains(urlOpeners, program) && slices.ContainsFunc(args, OnWeb)
 	}
 	return needs
 }
@@ -173,7 +173,8 @@ func onlyPyautogui(args []string) bool {
 	}
 	for _, match := range pyImport.FindAllStringSubmatch(code, -1) {
 		for module := range strings.SplitSeq(match[1], ",") {
-			if module = strings.TrimSpace(module); module != "pyautogui" && module != "time" {
+			module = strings.TrimSpace(module)
+			if module != "pyautogui" && module != "time" {
 				return false
 			}
 		}

@@ -79,7 +79,7 @@ func memberMetric(in metric.Input) (m metric.Metric, rest map[string]any, inner 
 	case !ok:
 		options.Check("file_type", fmt.Errorf("want one of %v, got %s", py.Keys(comparedBy), py.Brief(kind)))
 	case inner != "" && !filepath.IsLocal(inner):
-		options.Check("file_path", errors.New("it leads out of the archive"))
+		options.Check("file_path", errors.New("the path leads out of the archive"))
 	case m.Unknown != nil && len(m.Unknown(nil, rest)) > 0:
 		options.Check("file_type", fmt.Errorf("%s does not support %s", comparedBy[kind], py.Brief(m.Unknown(nil, rest))))
 	}

@@ -48,7 +48,7 @@ func bookmarks(in metric.Input) (metric.Verdict, error) {
 		return judge.Crash(err), nil
 	}
 	if ruleType == likedAuthors {
-		return judge.Want(someChoiceGives(want, nil, py.List(got)), want, got), nil
+		return judge.Want(anyChoiceMatches(want, nil, py.List(got)), want, got), nil
 	}
 	return judge.Want(py.SameSet(want, py.List(got)), want, got), nil
 }
@@ -68,9 +68,9 @@ func children(folder any, kind, field string) (entries []any, values []string, e
 	return entries, values, err
 }
 
-// someChoiceGives reports whether picking one address from each slot, on top of
+// anyChoiceMatches reports whether picking one address from each slot, on top of
 // those picked so far, can give the set got. A slot is an address or a list of them.
-func someChoiceGives(slots, picked, got []any) bool {
+func anyChoiceMatches(slots, picked, got []any) bool {
 	if len(slots) == 0 {
 		return py.SameSet(picked, got)
 	}
@@ -80,6 +80,6 @@ func someChoiceGives(slots, picked, got []any) bool {
 	}
 	return slices.ContainsFunc(choices, func(url any) bool {
 		present, _ := py.In(url, got)
-		return present && someChoiceGives(slots[1:], append(picked, url), got)
+		return present && anyChoiceMatches(slots[1:], append(picked, url), got)
 	})
 }

@@ -24,12 +24,12 @@ type addressParams struct {
 const addressBars = `//application[@name="Google Chrome" or @name="Chromium"]//entry[@name="Address and search bar"]`
 
 // withAddress makes a getter of a function of the front tab's URL. Without one, it gives nil.
-func (p addressParams) withAddress(get func(context.Context, *getter.Scene, string) (any, error)) getter.Getter {
+func (p addressParams) withAddress(get func(context.Context, *getter.State, string) (any, error)) getter.Getter {
 	prefix := "https://"
 	if p.Prefix != nil {
 		prefix = *p.Prefix
 	}
-	return getter.Getter{Needs: getter.Can(machine.CanPorts), Limit: getter.TreeLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: getter.Can(machine.CanPorts), Limit: getter.TreeLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		if s.Pace != machine.Official {
 			// A live site may yet redirect. Without DevTools the bar can still be read.
 			if conn, err := browse.Connect(ctx, s.Rig, 0); err == nil {
@@ -47,7 +47,7 @@ func (p addressParams) withAddress(get func(context.Context, *getter.Scene, stri
 
 // addressBar returns the text of the address bar. For a bare browser, which has
 // none, it returns what one would show, so that a task scores alike on both.
-func addressBar(ctx context.Context, s *getter.Scene) (string, error) {
+func addressBar(ctx context.Context, s *getter.State) (string, error) {
 	senses := agent.Tree
 	if s.Machine.Windows != nil {
 		senses |= agent.XML

@@ -12,11 +12,11 @@ import (
 )
 
 // appearance gives "light", "dark" or "system". Like OSWorld's, it lets any sign of
-// "light" win, even the absence of a GTK theme, which says nothing of the colours.
+// "light" win, even the absence of a GTK theme, which says nothing of the colors.
 var appearance = getter.Getter{
 	Needs:     getter.Can(machine.CanFiles, machine.CanPorts),
 	Intrusive: true,
-	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	Get: func(ctx context.Context, s *getter.State) (any, error) {
 		signs, err := shownModes(ctx, s)
 		if getter.IsZero(err) || err == nil && len(signs) == 0 {
 			signs, err = savedModes(ctx, s)
@@ -44,7 +44,7 @@ const readModes = `() => {
 
 // shownModes returns the modes that a new settings page gives signs of. It leaves
 // that page in front, as OSWorld does, for the check that comes next.
-func shownModes(ctx context.Context, s *getter.Scene) (modes []string, err error) {
+func shownModes(ctx context.Context, s *getter.State) (modes []string, err error) {
 	conn, err := s.Browser(ctx)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func shownModes(ctx context.Context, s *getter.Scene) (modes []string, err error
 }
 
 // savedModes returns the modes that the profile gives signs of.
-func savedModes(ctx context.Context, s *getter.Scene) (modes []string, err error) {
+func savedModes(ctx context.Context, s *getter.State) (modes []string, err error) {
 	if err := getter.Flush(ctx, s.Rig, latePreferences.Paths(s.System)); err != nil {
 		return nil, err
 	}

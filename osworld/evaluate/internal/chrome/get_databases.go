@@ -37,7 +37,7 @@ func cookies(p getter.Dest) (getter.Getter, error) {
 func database(p getter.Dest, query string, name func(system string) string) (getter.Getter, error) {
 	// Chrome does not save its databases when pkill ends it.
 	late := &getter.Late{Paths: func(system string) []string { return place.Chrome.Paths(system, name(system))[:1] }}
-	return getter.Getter{Needs: readsProfile, Late: late, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: readsProfile, Late: late, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		copied, err := s.CopyFrom(ctx, place.Chrome, name(s.System), p.Dest)
 		file, ok := copied.(metric.File)
 		if !ok {

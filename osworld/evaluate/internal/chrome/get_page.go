@@ -68,7 +68,7 @@ func parsePage(p pageParams) (getter.Getter, error) {
 	if !ok {
 		return getter.Getter{}, fmt.Errorf(`"category" is %q; there are %s`, p.Category, strings.Join(py.Keys(categories), ", "))
 	}
-	return p.withAddress(func(ctx context.Context, s *getter.Scene, address string) (any, error) {
+	return p.withAddress(func(ctx context.Context, s *getter.State, address string) (any, error) {
 		conn, err := s.Browser(ctx)
 		if err != nil {
 			return nil, err
@@ -82,7 +82,7 @@ func parsePage(p pageParams) (getter.Getter, error) {
 		}
 		tab, err := browse.Attach(ctx, conn, tabs[i].ID)
 		if err == nil {
-			err = tab.Settle(ctx, restLimit)
+			err = tab.Settle(ctx, networkIdleLimit)
 		}
 		g := page{url: tabs[i].URL, found: map[string]any{}, err: err, evaluate: func(texts *[]string, how, what string) error {
 			bounded, cancel := context.WithTimeout(ctx, devtools.DefaultTimeout)
@@ -179,7 +179,8 @@ func (p pageParams) byClassAndURL(g *page) {
 		}
 	}
 	inURL := func(part, key string) {
-		if key = py.Lower(key); g.found[key] == nil { // so of several spellings only the first counts
+		key = py.Lower(key)
+		if g.found[key] == nil { // so of several spellings only the first counts
 			g.found[key] = strings.Contains(py.Lower(g.url), py.Lower(part))
 		}
 	}

@@ -26,7 +26,7 @@ var (
 )
 
 // readJSON returns a file of the profile, or nil if there is none.
-func readJSON(ctx context.Context, s *getter.Scene, name string) (any, error) {
+func readJSON(ctx context.Context, s *getter.State, name string) (any, error) {
 	data, found, err := s.Read(ctx, place.Chrome, name)
 	if !found {
 		return nil, err
@@ -40,7 +40,7 @@ func readJSON(ctx context.Context, s *getter.Scene, name string) (any, error) {
 
 // damaged marks err as [getter.Broken] if a command confirms that the profile's file has
 // the size that arrived. Otherwise the server sent something else, and the rig is at fault.
-func damaged(ctx context.Context, s *getter.Scene, name string, size int64, err error) error {
+func damaged(ctx context.Context, s *getter.State, name string, size int64, err error) error {
 	for _, path := range place.Chrome.Paths(s.System, name) {
 		if printed(ctx, s, `wc -c < "$HOME`+strings.TrimPrefix(path, "~")+`"`) == fmt.Sprint(size) {
 			return &getter.Broken{Err: err}
@@ -50,7 +50,7 @@ func damaged(ctx context.Context, s *getter.Scene, name string, size int64, err 
 }
 
 // printed returns the output of a shell line, or "" if the machine cannot run it.
-func printed(ctx context.Context, s *getter.Scene, line string) string {
+func printed(ctx context.Context, s *getter.State, line string) string {
 	if s.Machine.Commands == nil {
 		return ""
 	}
@@ -58,7 +58,7 @@ func printed(ctx context.Context, s *getter.Scene, line string) string {
 	return strings.TrimSpace(out.Stdout)
 }
 
-func readPreferences(ctx context.Context, s *getter.Scene) (any, error) {
+func readPreferences(ctx context.Context, s *getter.State) (any, error) {
 	prefs, err := readJSON(ctx, s, preferencesFile)
 	if prefs != nil || err != nil {
 		return prefs, err
@@ -79,11 +79,11 @@ func readPreferences(ctx context.Context, s *getter.Scene) (any, error) {
 }
 
 // preference makes a getter from a function of the profile's Preferences.
-func preference(read func(s *getter.Scene, prefs any) any) getter.Kind {
+func preference(read func(s *getter.State, prefs any) any) getter.Kind {
 	return getter.Plain(getter.Getter{
 		Needs: readsProfile,
 		Late:  latePreferences,
-		Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		Get: func(ctx context.Context, s *getter.State) (any, error) {
 			prefs, err := readPreferences(ctx, s)
 			if err != nil {
 				return nil, err
@@ -109,27 +109,27 @@ func or(value, otherwise any) any {
 	return value
 }
 
-func doNotTrack(_ *getter.Scene, prefs any) any {
+func doNotTrack(_ *getter.State, prefs any) any {
 	return fmt.Sprint(py.Truth(at(prefs, "enable_do_not_track")))
 }
 
-func safeBrowsing(_ *getter.Scene, prefs any) any {
+func safeBrowsing(_ *getter.State, prefs any) any {
 	return fmt.Sprint(py.Truth(at(prefs, "safebrowsing", "enabled")) || py.Truth(at(prefs, "safebrowsing", "enhanced")))
 }
 
-func profileName(_ *getter.Scene, prefs any) any { return at(prefs, "profile", "name") }
+func profileName(_ *getter.State, prefs any) any { return at(prefs, "profile", "name") }
 
-func searchEngine(_ *getter.Scene, prefs any) any {
+func searchEngine(_ *getter.State, prefs any) any {
 	return or(at(prefs, "default_search_provider_data", "template_url_data", "short_name"), "Google")
 }
 
-func fontSizes(_ *getter.Scene, prefs any) any {
+func fontSizes(_ *getter.State, prefs any) any {
 	return or(at(prefs, "webkit", "webprefs"), map[string]any{
 		"default_fixed_font_size": int64(13), "default_font_size": int64(16), "minimum_font_size": int64(13),
 	})
 }
 
-func deletesData(s *getter.Scene, prefs any) any {
+func deletesData(s *getter.State, prefs any) any {
 	const sessionOnly = int64(4)
 	settings := at(prefs, "profile", "default_content_setting_values")
 	if settings != nil && at(settings, "cookies") != sessionOnly {
@@ -138,7 +138,7 @@ func deletesData(s *getter.Scene, prefs any) any {
 	return fmt.Sprint(settings != nil)
 }
 
-func startsOnNewTab(s *getter.Scene, prefs any) any {
+func startsOnNewTab(s *getter.State, prefs any) any {
 	const newTab = int64(5)
 	if at(prefs, "session") == nil {
 		s.Doubt(`Chrome's Preferences have no "session", which OSWorld counts as success; setup may not have set a start page`)
@@ -149,8 +149,8 @@ func startsOnNewTab(s *getter.Scene, prefs any) any {
 
 // ofExtensions lists one field of every extension. If one of them lacks the field,
 // OSWorld gives the text "Google" in place of the list.
-func ofExtensions(keys ...string) func(*getter.Scene, any) any {
-	return func(s *getter.Scene, prefs any) any {
+func ofExtensions(keys ...string) func(*getter.State, any) any {
+	return func(s *getter.State, prefs any) any {
 		extensions, _ := at(prefs, "extensions", "settings").(map[string]any)
 		list := []any{}
 		for _, id := range slices.Sorted(maps.Keys(extensions)) {
@@ -168,7 +168,7 @@ func ofExtensions(keys ...string) func(*getter.Scene, any) any {
 var getBookmarks = getter.Getter{
 	Needs: readsProfile,
 	Late:  getter.LateIn(place.Chrome, bookmarksFile, ""), // Chrome does not save them on exit
-	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	Get: func(ctx context.Context, s *getter.State) (any, error) {
 		file, err := readJSON(ctx, s, bookmarksFile)
 		if file == nil {
 			return []any{}, err

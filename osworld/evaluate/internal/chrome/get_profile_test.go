@@ -21,7 +21,7 @@ import (
 )
 
 // inPage runs a script in one of Chrome's own pages. It may await find(test) for an element.
-func inPage(t *testing.T, b *gettertest.Bench, url, script string) (result any) {
+func inPage(t *testing.T, b *gettertest.Fixture, url, script string) (result any) {
 	t.Helper()
 	conn, err := browse.Connect(t.Context(), b.Rig.Rig, browse.StartLimit)
 	require.NoError(t, err)
@@ -72,7 +72,7 @@ func TestWithChromium(t *testing.T) {
 			const option = await find(e => e.matches("option") && e.text.trim().toLowerCase() == "`+mode+`");
 			option.selected = true;
 			option.parentElement.dispatchEvent(new Event("change"));`)
-		if got := b.Get(t, "chrome_appearance_mode_ui", ""); len(b.Scene.Doubts) > 0 {
+		if got := b.Get(t, "chrome_appearance_mode_ui", ""); len(b.State.Doubts) > 0 {
 			assert.Equal(t, "dark", mode, "only dark is ever mistaken")
 		} else {
 			assert.Equal(t, mode, got)
@@ -123,7 +123,7 @@ func TestPreferences(t *testing.T) {
 			b := gettertest.New(t, &rigtest.Fake{Content: map[string]string{path: c.preferences}}, Getters)
 			b.System = system
 			assert.Equal(t, c.want, b.Get(t, c.getter, ""), c.preferences)
-			assert.Equal(t, c.doubted, len(b.Scene.Doubts) > 0, c.preferences)
+			assert.Equal(t, c.doubted, len(b.State.Doubts) > 0, c.preferences)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 var shortcutExtensions = map[string]string{machine.SystemWindows: ".lnk", machine.SystemMac: ".webloc"}
 
 // shortcuts gives the content of each launcher on the desktop, by its file's name.
-var shortcuts = getter.Getter{Needs: getter.Can(machine.CanFiles, machine.CanCommands), Late: getter.LateIn(place.Desktop, "", ""), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+var shortcuts = getter.Getter{Needs: getter.Can(machine.CanFiles, machine.CanCommands), Late: getter.LateIn(place.Desktop, "", ""), Get: func(ctx context.Context, s *getter.State) (any, error) {
 	folder, err := desktopFolder(ctx, s)
 	if err != nil {
 		return nil, err
@@ -34,7 +34,8 @@ var shortcuts = getter.Getter{Needs: getter.Can(machine.CanFiles, machine.CanCom
 		if err != nil {
 			return nil, err
 		}
-		if size += len(content); size > getter.MaxText {
+		size += len(content)
+		if size > getter.MaxText {
 			return nil, getter.Zerof("the desktop's launchers are larger than the limit of %d MiB", getter.MaxText>>20)
 		}
 		if ok {
@@ -45,7 +46,7 @@ var shortcuts = getter.Getter{Needs: getter.Can(machine.CanFiles, machine.CanCom
 }}
 
 // desktopFolder spells out the desktop's path, since OSWorld's server lists no "~".
-func desktopFolder(ctx context.Context, s *getter.Scene) (string, error) {
+func desktopFolder(ctx context.Context, s *getter.State) (string, error) {
 	line := `echo "$HOME"`
 	if s.System == machine.SystemWindows {
 		line = "echo %USERPROFILE%"

@@ -90,7 +90,7 @@ func scrape(p struct {
 			return getter.Getter{}, fmt.Errorf("infos[%d]: %w", i, err)
 		}
 	}
-	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		values, err := visiting(ctx, s, p.URL, false, func(v visit) (any, error) {
 			values, err := make([]any, len(p.Facts)), v.failed
 			for i, f := range p.Facts {
@@ -124,7 +124,7 @@ func campground(home string) func(campParams) (getter.Getter, error) {
 		if p.Selector != "class" {
 			return getter.Getter{}, errors.New(`"selector" must be "class"`)
 		}
-		return getter.Getter{Needs: visits(home), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		return getter.Getter{Needs: visits(home), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 			return visiting(ctx, s, home, true, func(v visit) (any, error) {
 				tab, err := searchCampground(ctx, v)
 				if err != nil {
@@ -169,7 +169,7 @@ func searchCampground(ctx context.Context, v visit) (browse.Tab, error) {
 	return browse.Attach(ctx, v.conn, after[opened].ID)
 }
 
-func (p campParams) nextAvailable(ctx context.Context, s *getter.Scene, tab browse.Tab) (any, error) {
+func (p campParams) nextAvailable(ctx context.Context, s *getter.State, tab browse.Tab) (any, error) {
 	read := func() (any, error) {
 		var texts []string
 		err := tab.Evaluate(ctx, &texts, textsScript, "class", p.Class)
@@ -183,7 +183,8 @@ func (p campParams) nextAvailable(ctx context.Context, s *getter.Scene, tab brow
 		return nil, err
 	}
 	text := first
-	if err = click(ctx, tab, `button[class*="next-available"], .next-available`); errors.Is(err, errNoElement) {
+	err = click(ctx, tab, `button[class*="next-available"], .next-available`)
+	if errors.Is(err, errNoElement) {
 		s.Warn("the campground's page has no button for the next free date, so its first dates are the ones wanted")
 		err = nil
 	} else if err == nil {

@@ -14,8 +14,8 @@ import (
 	"bench/osworld/machine"
 )
 
-// restLimit is how long pages that have loaded get to stop fetching.
-const restLimit = 10 * time.Second
+// networkIdleLimit is how long pages that have loaded get to stop fetching.
+const networkIdleLimit = 10 * time.Second
 
 // visitLimit is how long a getter may take that loads pages, and may have to start the
 // browser. A frozen browser fails sooner, by the deadline of a DevTools call.
@@ -27,7 +27,7 @@ func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url stri
 	if err != nil {
 		return nil, err
 	}
-	deadline := time.Now().Add(restLimit)
+	deadline := time.Now().Add(networkIdleLimit)
 	for _, target := range tabs {
 		if !waitFor(target.URL) {
 			continue
@@ -41,7 +41,7 @@ func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url stri
 }
 
 // getOpenTabs gives the title and URL of each tab.
-var getOpenTabs = getter.Getter{Needs: getter.Can(machine.CanPorts), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+var getOpenTabs = getter.Getter{Needs: getter.Can(machine.CanPorts), Get: func(ctx context.Context, s *getter.State) (any, error) {
 	conn, err := s.Browser(ctx)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ type visit struct {
 
 // visiting opens url in a new tab, which is private or has the user's cookies, and
 // calls read. It closes the tab afterwards.
-func visiting(ctx context.Context, s *getter.Scene, url string, private bool, read func(visit) (any, error)) (any, error) {
+func visiting(ctx context.Context, s *getter.State, url string, private bool, read func(visit) (any, error)) (any, error) {
 	conn, err := s.AnyBrowser(ctx)
 	if err != nil {
 		return nil, err
@@ -92,12 +92,12 @@ func visiting(ctx context.Context, s *getter.Scene, url string, private bool, re
 	return read(v)
 }
 
-// settle waits for the page to rest, unless it did not load.
+// settle waits for the page's network to go idle, unless it did not load.
 func (v visit) settle(ctx context.Context) error {
 	if v.failed != nil {
 		return v.failed
 	}
-	return v.Settle(ctx, restLimit)
+	return v.Settle(ctx, networkIdleLimit)
 }
 
 // info gives the page's title, final URL and HTML.
@@ -113,12 +113,12 @@ func visits(url string) machine.Needs {
 	return machine.Needs{Abilities: []machine.Ability{machine.CanPorts}, Web: shell.OnWeb(url)}
 }
 
-// noNetwork matches Chrome's errors that lie with the rig, whatever the address.
+// noNetwork matches Chrome's errors that the rig causes, whatever the address.
 var noNetwork = regexp.MustCompile(`ERR_(PROXY|TUNNEL|NETWORK_CHANGED)`)
 
 // getActiveTab loads the address bar's URL afresh, as OSWorld does, and so follows redirects.
 func getActiveTab(p addressParams) (getter.Getter, error) {
-	g := p.withAddress(func(ctx context.Context, s *getter.Scene, address string) (any, error) {
+	g := p.withAddress(func(ctx context.Context, s *getter.State, address string) (any, error) {
 		return visiting(ctx, s, address, true, func(v visit) (any, error) {
 			switch {
 			case v.failed == nil:
@@ -137,7 +137,7 @@ func getActiveTab(p addressParams) (getter.Getter, error) {
 func pageInfo(p struct {
 	URL string `json:"url" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		return visiting(ctx, s, p.URL, false, func(v visit) (any, error) {
 			if err := v.settle(ctx); err != nil {
 				return nil, err
@@ -152,7 +152,7 @@ func printPage(p struct {
 	URL  string `json:"path" param:"required"`
 	Dest string `json:"dest" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: visits(p.URL), Intrusive: true, Limit: visitLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		return visiting(ctx, s, p.URL, true, func(v visit) (any, error) {
 			err := v.settle(ctx)
 			if err == nil && shell.OnWeb(p.URL) {

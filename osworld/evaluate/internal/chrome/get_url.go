@@ -14,7 +14,7 @@ import (
 
 // ofAddress makes a getter of a plain function of the front tab's URL.
 func (p addressParams) ofAddress(parse func(address string) any) getter.Getter {
-	return p.withAddress(func(_ context.Context, _ *getter.Scene, address string) (any, error) { return parse(address), nil })
+	return p.withAddress(func(_ context.Context, _ *getter.State, address string) (any, error) { return parse(address), nil })
 }
 
 func activeURL(p addressParams) (getter.Getter, error) {

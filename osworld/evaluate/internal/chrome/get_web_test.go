@@ -49,7 +49,7 @@ func site() http.Handler {
 	return mux
 }
 
-func tabURLs(t *testing.T, b *gettertest.Bench) []string {
+func tabURLs(t *testing.T, b *gettertest.Fixture) []string {
 	t.Helper()
 	urls, err := judge.Column(b.Get(t, "open_tabs_info", ""), "url")
 	require.NoError(t, err)
@@ -57,9 +57,9 @@ func tabURLs(t *testing.T, b *gettertest.Bench) []string {
 }
 
 // testFrontTab tries the getters that read the tab in front, which shows the shop.
-func testFrontTab(t *testing.T, b *gettertest.Bench) {
+func testFrontTab(t *testing.T, b *gettertest.Fixture) {
 	assert.Equal(t, shop, b.Get(t, "active_url_from_accessTree", prefix))
-	assert.Empty(t, b.Scene.Doubts)
+	assert.Empty(t, b.State.Doubts)
 	assert.Contains(t, tabURLs(t, b), shop)
 	assert.Equal(t, map[string]any{"q": "red mug"}, b.Get(t, "active_tab_url_parse", prefix+`, "parse_keys": ["q"]`))
 	assert.Equal(t, "site.localhost:8400", b.Get(t, "url_dashPart", prefix+`, "partIndex": "2", "returnType": "string"`))
@@ -133,7 +133,7 @@ func TestOnADesktop(t *testing.T) {
 			}
 			return b.Get(t, "active_url_from_accessTree", prefix) == closed+"x"
 		})
-		assert.Len(t, b.Scene.Doubts, 1)
+		assert.Len(t, b.State.Doubts, 1)
 		assert.Equal(t, map[string]any{}, b.Get(t, "active_tab_html_parse", prefix+`, "category": "class"`))
 		assert.Contains(t, b.Zero(t, "active_tab_info", prefix), "did not load")
 	})

@@ -22,7 +22,7 @@ func parse(url string) py.URL {
 
 // sameURL compares addresses as OSWorld does: without user, port, public suffix,
 // a lone "www" or a path of just "/".
-func sameURL(a, b string) bool { return normalise(a) == normalise(b) }
+func sameURL(a, b string) bool { return normalize(a) == normalize(b) }
 
 // sameSite reports whether two addresses agree in the host and port, but for "www".
 func sameSite(a, b string) bool {
@@ -30,7 +30,7 @@ func sameSite(a, b string) bool {
 	return site(a) == site(b)
 }
 
-func normalise(url string) string {
+func normalize(url string) string {
 	u := parse(url)
 	labels := withoutSuffix(hostname(py.Lower(u.Netloc)))
 	if len(labels) == 2 && (labels[0] == "www" || labels[0] == "") {

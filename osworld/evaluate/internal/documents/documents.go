@@ -25,11 +25,11 @@ var Metrics = metric.Set{
 	"compare_subscript_contains":             taking(paired(subscripts)),
 	"compare_unique_train_records":           taking(single(trainRecords)),
 	"contains_page_break":                    taking(single(pageBreaks)),
-	"evaluate_colored_words_in_tables":       taking(afterText(single(colouredWords)), "threshold"),
+	"evaluate_colored_words_in_tables":       taking(afterText(single(coloredWords)), "threshold"),
 	"evaluate_strike_through_last_paragraph": taking(afterText(single(lastStruck))),
 	"fuzzy_place_math":                       taking(places),
 	"has_page_numbers_in_footers":            taking(single(footerNumbers)),
-	"is_first_line_centered":                 taking(single(firstCentred)),
+	"is_first_line_centered":                 taking(single(firstCentered)),
 }
 
 type scorer = func(metric.Input) (metric.Verdict, error)

@@ -118,7 +118,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestTables(t *testing.T) {
-	cell := func(text, colour string) string { return p("", r(text, `<w:color w:val="`+colour+`"/>`)) }
+	cell := func(text, color string) string { return p("", r(text, `<w:color w:val="`+color+`"/>`)) }
 	spanning := func(n string) string { return `<w:tcPr><w:gridSpan w:val="` + n + `"/></w:tcPr>` + cell("a", "auto") }
 	gold := docx(t, tableRow(cell("a", "FF0000"), cell(" a", "0000FE")))
 	metrictest.Run(t, Metrics, []row{
@@ -144,22 +144,22 @@ func TestPictures(t *testing.T) {
 		return parts.File(t, "a.docx")
 	}
 	square := image.Rect(0, 0, 2, 2)
-	grey, clear := image.NewGray(square), image.NewNRGBA(square)
+	gray, clear := image.NewGray(square), image.NewNRGBA(square)
 	of := func(c color.Color) image.Image { return image.NewPaletted(square, color.Palette{c}) }
 	metrictest.Run(t, Metrics, []row{
-		{Name: "same", Func: "compare_docx_images", Result: with(grey, clear), Expected: with(grey, clear), Score: 1},
-		{Name: "fewer", Func: "compare_docx_images", Result: with(), Expected: with(grey), Reason: "want 1 pictures, got 0"},
-		{Name: "order", Func: "compare_docx_images", Result: with(clear, grey), Expected: with(grey, clear), Warning: "look the same"},
+		{Name: "same", Func: "compare_docx_images", Result: with(gray, clear), Expected: with(gray, clear), Score: 1},
+		{Name: "fewer", Func: "compare_docx_images", Result: with(), Expected: with(gray), Reason: "want 1 pictures, got 0"},
+		{Name: "order", Func: "compare_docx_images", Result: with(clear, gray), Expected: with(gray, clear), Warning: "look the same"},
 		{Name: "palette", Func: "compare_docx_images", Result: with(of(color.Black)), Expected: with(of(color.White)), Score: 1, Warning: "palettes"},
 	})
 }
 
 func TestHighlights(t *testing.T) {
-	odt := func(colour string) metric.File {
+	odt := func(color string) metric.File {
 		const urn = "urn:oasis:names:tc:opendocument:xmlns:"
 		return officetest.Parts{"META-INF/manifest.xml": "<manifest/>", "content.xml": `<o:document-content xmlns:o="` + urn + `office:1.0" xmlns:t="` + urn +
 			`text:1.0" xmlns:s="` + urn + `style:1.0" xmlns:f="` + urn + `xsl-fo-compatible:1.0"><o:automatic-styles><s:style s:name="T1"><s:text-properties f:background-color="` +
-			colour + `"/></s:style></o:automatic-styles><o:body><t:p>a <t:span t:style-name="T1">b</t:span> c</t:p></o:body></o:document-content>`}.File(t, "a.odt")
+			color + `"/></s:style></o:automatic-styles><o:body><t:p>a <t:span t:style-name="T1">b</t:span> c</t:p></o:body></o:document-content>`}.File(t, "a.odt")
 	}
 	gold := odt("transparent")
 	metrictest.Run(t, Metrics, []row{

@@ -55,7 +55,8 @@ func (d *document) runs() []*element { return d.body.All("w:p", "w:r") }
 // lines returns the paragraphs that are not blank, stripped.
 func (d *document) lines() (lines []string) {
 	for _, text := range texts(d.paragraphs) {
-		if text = py.Strip(text); text != "" {
+		text = py.Strip(text)
+		if text != "" {
 			lines = append(lines, text)
 		}
 	}
@@ -89,7 +90,7 @@ func texts(paragraphs []*element) []string {
 	return texts
 }
 
-// paragraphText takes in links, but not tracked insertions, content controls or simple fields.
+// paragraphText includes links, but not tracked insertions, content controls or simple fields.
 func paragraphText(p *element) string {
 	var text strings.Builder
 	for _, child := range p.Children {

@@ -59,13 +59,13 @@ func odtTexts(roots []*element) (texts []string) {
 // highlights returns the background of text in each automatic style. Of two
 // styles with one name, that of the later root counts.
 func highlights(roots []*element) map[string]string {
-	colours := map[string]string{}
+	colors := map[string]string{}
 	for _, root := range roots {
 		for _, style := range root.All("office:automatic-styles", "style:style") {
-			colours[style.Attr("style:name")] = style.Find("style:text-properties").Attr("fo:background-color")
+			colors[style.Attr("style:name")] = style.Find("style:text-properties").Attr("fo:background-color")
 		}
 	}
-	return colours
+	return colors
 }
 
 func noHighlight(in metric.Input) (metric.Verdict, error) {
@@ -75,13 +75,13 @@ func noHighlight(in metric.Input) (metric.Verdict, error) {
 	}
 	missed := ""
 	for _, root := range roots {
-		colours := highlights(slices.Concat(roots, []*element{root}))
+		colors := highlights(slices.Concat(roots, []*element{root}))
 		for _, e := range slices.Concat(root.Descendants("text:span"), root.Descendants("text:p"), root.Descendants("text:h")) {
-			switch colour := colours[e.Attr("text:style-name")]; {
-			case colour == "#ffff00" && e.Name == "text:span":
+			switch color := colors[e.Attr("text:style-name")]; {
+			case color == "#ffff00" && e.Name == "text:span":
 				return metric.Fail("%s: want no highlight, got yellow", py.Brief(e.Text())), nil
-			case colour != "" && colour != "transparent":
-				missed = colour
+			case color != "" && color != "transparent":
+				missed = color
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"bench/osworld/evaluate/metric"
 )
 
-func firstCentred(_ metric.Input, got *document) (metric.Verdict, error) {
+func firstCentered(_ metric.Input, got *document) (metric.Verdict, error) {
 	if len(got.paragraphs) == 0 {
 		return judge.Crash(errors.New("the document has no paragraph")), nil
 	}
@@ -34,7 +34,7 @@ func firstCentred(_ metric.Input, got *document) (metric.Verdict, error) {
 
 const noSpacing, singleSpacing = "none set", "1 lines"
 
-// spacing words a paragraph's line spacing. To python-docx, an exact height and a
+// spacing describes a paragraph's line spacing. To python-docx, an exact height and a
 // least height are the same.
 func spacing(p *element) (string, error) {
 	e := p.Find("w:pPr", "w:spacing")

@@ -18,7 +18,7 @@ type picture struct {
 	// raw is of the samples in the image's own mode, with no size and no palette.
 	// It is what OSWorld compares.
 	raw string
-	// look is of the size and the colours, and serves only warnings.
+	// look is of the size and the colors, and serves only warnings.
 	look   string
 	isJPEG bool
 }

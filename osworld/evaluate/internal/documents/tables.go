@@ -79,9 +79,9 @@ func sameTables(_ metric.Input, got, want *document) (metric.Verdict, error) {
 	return metric.Pass("all %d tables are the same", len(gotTables)), nil
 }
 
-// colourDistance is CIEDE2000. It converts with scikit-image's matrix, whose last
-// digits decide the colours that lie at a threshold.
-func colourDistance(a, b officexml.RGB) float64 {
+// colorDistance is CIEDE2000. It converts with scikit-image's matrix, whose last
+// digits decide the colors that lie at a threshold.
+func colorDistance(a, b officexml.RGB) float64 {
 	convert := func(c officexml.RGB) colorful.Color {
 		r, g, b := colorful.Color{R: float64(c[0]) / 255, G: float64(c[1]) / 255, B: float64(c[2]) / 255}.LinearRgb()
 		return colorful.Xyz(0.412453*r+0.357580*g+0.180423*b, 0.212671*r+0.715160*g+0.072169*b, 0.019334*r+0.119193*g+0.950227*b)
@@ -89,8 +89,8 @@ func colourDistance(a, b officexml.RGB) float64 {
 	return 100 * convert(a).DistanceCIEDE2000(convert(b))
 }
 
-// colouredWords wants each run in a table to be red if it starts with a vowel, and else blue.
-func colouredWords(in metric.Input, got *document) (metric.Verdict, error) {
+// coloredWords wants each run in a table to be red if it starts with a vowel, and else blue.
+func coloredWords(in metric.Input, got *document) (metric.Verdict, error) {
 	options := judge.RulesOf(in.Options).Default("threshold", 3.5)
 	threshold := options.Number("threshold")
 	if options.Err != nil {
@@ -101,7 +101,7 @@ func colouredWords(in metric.Input, got *document) (metric.Verdict, error) {
 			continue
 		}
 		for _, p := range cell.All("w:p") {
-			if v := colouredParagraph(p, threshold); v.Score == 0 {
+			if v := coloredParagraph(p, threshold); v.Score == 0 {
 				return v, nil
 			}
 		}
@@ -109,9 +109,9 @@ func colouredWords(in metric.Input, got *document) (metric.Verdict, error) {
 	return metric.Pass("words that start with a vowel are red, and the others blue"), nil
 }
 
-func colouredParagraph(p *element, threshold float64) metric.Verdict {
+func coloredParagraph(p *element, threshold float64) metric.Verdict {
 	var last rune
-	var lastColour officexml.RGB
+	var lastColor officexml.RGB
 	for _, run := range p.All("w:r") {
 		text := runText(run)
 		if text == "" {
@@ -125,15 +125,15 @@ func colouredParagraph(p *element, threshold float64) metric.Verdict {
 		if err != nil {
 			return judge.Crash(fmt.Errorf("%s: want the colour %s, got none", py.Brief(text), want))
 		}
-		if distance := colourDistance(got, want); distance > threshold {
+		if distance := colorDistance(got, want); distance > threshold {
 			v := metric.Fail("%s: want a colour within %g of %s, got %s at %.2f", py.Brief(text), threshold, want, got, distance)
-			if unicode.IsLetter(last) && got == lastColour {
+			if unicode.IsLetter(last) && got == lastColor {
 				v = v.Warn("the word is of one colour, but is stored in two runs and OSWorld takes each for a word")
 			}
 			return v
 		}
 		last, _ = utf8.DecodeLastRuneInString(text)
-		lastColour = got
+		lastColor = got
 	}
 	return metric.Pass("the paragraph is coloured as wanted")
 }

@@ -13,7 +13,7 @@ import (
 	"bench/osworld/evaluate/metric"
 )
 
-const rawLikeness = "OSWorld's score is the raw likeness of the texts, so wrong or unrelated text earns credit"
+const rawSimilarity = "OSWorld's score is the raw likeness of the texts, so wrong or unrelated text earns credit"
 
 // prose is a document's paragraphs, as text.
 type prose struct {
@@ -34,8 +34,8 @@ func readProse(path string) (prose, error) {
 	return prose{texts(d.paragraphs), len(d.body.Descendants("w:ins", "w:t")) > 0}, nil
 }
 
-// judgeProse gives score the paragraphs of two files whose names end alike, in one of the extensions.
-func judgeProse(in metric.Input, extensions []string, score func(got, want []string) metric.Verdict) metric.Verdict {
+// compareProse gives score the paragraphs of two files whose names end alike, in one of the extensions.
+func compareProse(in metric.Input, extensions []string, score func(got, want []string) metric.Verdict) metric.Verdict {
 	got, err := judge.Read(in.Result, readProse)
 	if err != nil {
 		return metric.Fail("%v", err)
@@ -77,7 +77,7 @@ func compareText(in metric.Input) (metric.Verdict, error) {
 	if options.Flag("content_only") || options.Flag("fuzzy_match") {
 		compare = similarParagraphs
 	}
-	return judgeProse(in, []string{".docx", ".odt"}, func(got, want []string) metric.Verdict {
+	return compareProse(in, []string{".docx", ".odt"}, func(got, want []string) metric.Verdict {
 		v := compare(prepare(got), prepare(want))
 		if v.Score < 1 && options.Flag("ignore_case") && slices.Equal(prepare(lower(got)), prepare(lower(want))) {
 			v = v.Warn("the lines differ only in case, but OSWorld sorts them before it drops their case")
@@ -93,7 +93,7 @@ func compareWithoutEmpty(in metric.Input) (metric.Verdict, error) {
 			return slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
 		}
 	}
-	return judgeProse(in, []string{".docx"}, func(got, want []string) metric.Verdict {
+	return compareProse(in, []string{".docx"}, func(got, want []string) metric.Verdict {
 		return sameParagraphs(prepare(got), prepare(want))
 	}), nil
 }
@@ -150,7 +150,7 @@ func similarParagraphs(got, want []string) metric.Verdict {
 	score := meanRatio(got, want)
 	v = metric.Scored(score, "%.1f%% alike; %s", 100*score, v.Reason)
 	if score > 0 {
-		v = v.Warn(rawLikeness)
+		v = v.Warn(rawSimilarity)
 	}
 	return v
 }
@@ -171,7 +171,7 @@ func references(in metric.Input) (metric.Verdict, error) {
 	if options.Err != nil {
 		return metric.Verdict{}, options.Err
 	}
-	return judgeProse(in, []string{".docx"}, func(got, want []string) metric.Verdict {
+	return compareProse(in, []string{".docx"}, func(got, want []string) metric.Verdict {
 		i, j := slices.Index(got, heading), slices.Index(want, heading)
 		switch {
 		case i < 0 && j < 0:
@@ -283,7 +283,8 @@ func places(in metric.Input) (metric.Verdict, error) {
 				best, nearest = ratio, answer
 			}
 		}
-		if total += best; best < worst {
+		total += best
+		if best < worst {
 			worst, reason = best, fmt.Sprintf("want a place such as %s, got %s", py.Brief(nearest), py.Brief(word))
 		}
 	}
@@ -291,7 +292,7 @@ func places(in metric.Input) (metric.Verdict, error) {
 	if slices.Sort(words); total > 0 && len(slices.Compact(words)) < count {
 		v = v.Warn("a place is given more than once, and OSWorld counts it each time")
 	} else if total > 0 && worst < 1 {
-		v = v.Warn(rawLikeness)
+		v = v.Warn(rawSimilarity)
 	}
 	return v, nil
 }

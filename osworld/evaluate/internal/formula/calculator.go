@@ -56,7 +56,8 @@ func NewCalculator(ctx context.Context) *Calculator {
 
 // Spend counts steps against the limit.
 func (c *Calculator) Spend(steps int) error {
-	if c.steps += steps; c.steps > maxSteps {
+	c.steps += steps
+	if c.steps > maxSteps {
 		return fmt.Errorf("the conditional formats are %w of %d steps", bounded.ErrLimit, maxSteps)
 	}
 	return c.ctx.Err()
@@ -90,7 +91,7 @@ func (c *Calculator) delegate(name string, args []any) (any, error) {
 func calculate(name string, args []any) (answer any) {
 	const sheet = "Sheet1"
 	if name == "LARGE" && len(args) == 2 {
-		args = []any{args[0], pastGaps(args[0], args[1])}
+		args = []any{args[0], skipEmptyCells(args[0], args[1])}
 	}
 	defer func() {
 		if recover() != nil { // excelize is not made for every argument that a guest can give.
@@ -131,9 +132,9 @@ func calculate(name string, args []any) (answer any) {
 	return exact(printed, values)
 }
 
-// pastGaps turns a place from the top of a range into one among its numbers. To
+// skipEmptyCells turns a place from the top of a range into one among its numbers. To
 // the formulas package an empty cell is larger than them all, and an error if picked.
-func pastGaps(values, place any) any {
+func skipEmptyCells(values, place any) any {
 	grid, many := values.(*Grid)
 	n, ok := place.(float64)
 	if !many || !ok {

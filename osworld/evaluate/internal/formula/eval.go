@@ -106,7 +106,7 @@ func is[T any](v any) bool {
 
 var isGrid, isError = is[*Grid], is[xlsx.Error]
 
-// isNumeric takes in text that spells a number.
+// isNumeric also accepts text that spells a number.
 func isNumeric(v any) bool {
 	_, err := py.Float(v)
 	return err == nil && !is[bool](v)
@@ -142,7 +142,7 @@ var onErrors = map[string]function{
 	}},
 }
 
-// onValues are the other functions in which the formulas package has ways of its own.
+// onValues are the other functions in which the formulas package differs from Excel.
 var onValues = map[string]function{
 	"TRUE":    {0, func([]any) any { return true }},
 	"FALSE":   {0, func([]any) any { return false }},
@@ -187,7 +187,8 @@ func serial(v any) any {
 
 // logical is decisive if any argument is, and else the opposite. Text is left out.
 func logical(args []any, decisive bool) any {
-	if args = slices.DeleteFunc(args, is[string]); len(args) == 0 {
+	args = slices.DeleteFunc(args, is[string])
+	if len(args) == 0 {
 		return errValue
 	}
 	return slices.ContainsFunc(args, func(v any) bool { return py.Truth(v) == decisive }) == decisive

@@ -66,7 +66,8 @@ func (p *parser) peek() efp.Token {
 
 func (p *parser) next() efp.Token {
 	token := p.peek()
-	if p.failed = token == (efp.Token{}); !p.failed {
+	p.failed = token == (efp.Token{})
+	if !p.failed {
 		p.tokens = p.tokens[1:]
 	}
 	return token
@@ -99,7 +100,8 @@ func (p *parser) operand() *node {
 		call := &node{call: strings.TrimPrefix(strings.ToUpper(token.TValue), "_XLFN.")}
 		for more := p.peek().TSubType != efp.TokenSubTypeStop; more; {
 			call.args = append(call.args, p.expression(1))
-			if more = p.peek().TType == efp.TokenTypeArgument; more {
+			more = p.peek().TType == efp.TokenTypeArgument
+			if more {
 				p.next()
 			}
 		}

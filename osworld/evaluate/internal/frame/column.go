@@ -66,7 +66,8 @@ var booleanWords = map[any]bool{
 // infer gives a column of so many rows one type: numbers if all its values can be, else booleans, else objects.
 func (c *column) infer(rows int) {
 	hasGaps := len(c.entries) < rows
-	if c.kind = objects; rows == 0 || c.asNumbers(hasGaps) {
+	c.kind = objects
+	if rows == 0 || c.asNumbers(hasGaps) {
 		return
 	}
 	// pandas stores equal objects once, so a 1 that comes after a True is True.
@@ -82,7 +83,8 @@ func (c *column) infer(rows int) {
 		}
 		truths = append(truths, entry{e.row, truth})
 	}
-	if c.entries = truths; !hasGaps {
+	c.entries = truths
+	if !hasGaps {
 		c.kind = booleans
 	}
 }

@@ -107,9 +107,13 @@ func Compare(got, want *Frame, decimals int) *Difference {
 	for i := range max(len(got.columns), len(want.columns)) {
 		a, b := got.column(i), want.column(i)
 		var d *Difference
-		if x, y := got.nameOf(i), want.nameOf(i); !py.Equal(x, y) && x != nil && y != nil {
+		x, y := got.nameOf(i), want.nameOf(i)
+		if !py.Equal(x, y) && x != nil && y != nil {
 			d = differ(1, y, x)
-		} else if d = compareValues(a, b, decimals); d == nil && (x == nil || y == nil) {
+		} else {
+			d = compareValues(a, b, decimals)
+		}
+		if d == nil && (x == nil || y == nil) {
 			d = differ(1, y, x)
 		}
 		if d != nil && (first == nil || d.At.Row < first.At.Row) {
@@ -170,7 +174,7 @@ func differ(row int, want, got any) *Difference {
 	return &Difference{At: xlsx.Ref{Row: row}, Reason: fmt.Sprintf("want %s, got %s", Show(want), Show(got))}
 }
 
-// Show words a cell's value for a reason.
+// Show formats a cell's value for a reason.
 func Show(v any) string {
 	switch v := v.(type) {
 	case nil:

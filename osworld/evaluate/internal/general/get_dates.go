@@ -92,7 +92,7 @@ func relativeRule(p struct {
 	if err == nil {
 		_, err = rule.on(time.Now())
 	}
-	return getter.Getter{Offline: true, Rules: rule.rules, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Offline: true, Rules: rule.rules, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		now := s.Now.In(zone)
 		if rule.Zone == "" {
 			var err error

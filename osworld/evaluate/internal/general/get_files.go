@@ -76,7 +76,7 @@ func vmFile(p struct {
 	if cmp.Or(p.TimeFormat, timeFormat) != timeFormat {
 		needs.Missing = []string{"vm_file: time_format"}
 	}
-	return getter.Getter{Needs: needs, Late: getter.LateAt(p.Path.Items...), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: needs, Late: getter.LateAt(p.Path.Items...), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		return p.each(func(from, dest string) (any, error) {
 			if p.TimeSuffix && !p.Multi {
 				ext := path.Ext(dest)
@@ -92,7 +92,7 @@ const downloadLimit = 10 * time.Minute
 
 func cloudFile(p fileParams) (getter.Getter, error) {
 	err := p.check()
-	return getter.Getter{Offline: true, Limit: downloadLimit, Needs: place.Downloads(p.Path.Items...), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Offline: true, Limit: downloadLimit, Needs: place.Downloads(p.Path.Items...), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		return p.each(func(url, dest string) (any, error) {
 			if file, err := saved(s, dest); err == nil {
 				// OSWorld fetches nothing over a file that is there, even the agent's.
@@ -115,7 +115,7 @@ func cloudFile(p fileParams) (getter.Getter, error) {
 func cacheFile(p struct {
 	Path string `json:"path" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Offline: true, Get: func(_ context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Offline: true, Get: func(_ context.Context, s *getter.State) (any, error) {
 		file, err := saved(s, p.Path)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf(`no step has written %q: name it as the "stdout" of an execute step`, p.Path)
@@ -125,7 +125,7 @@ func cacheFile(p struct {
 }
 
 // saved returns the file name of the episode's folder, if it is there.
-func saved(s *getter.Scene, name string) (metric.File, error) {
+func saved(s *getter.State, name string) (metric.File, error) {
 	path, err := place.Host(s.Dir, name)
 	if err == nil {
 		_, err = os.Stat(path)
@@ -136,7 +136,7 @@ func saved(s *getter.Scene, name string) (metric.File, error) {
 func listDirectory(p struct {
 	Path string `json:"path" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: getter.Can(machine.CanFiles), Late: getter.LateAt(p.Path), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: getter.Can(machine.CanFiles), Late: getter.LateAt(p.Path), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		tree, err := s.Machine.Files.List(ctx, p.Path)
 		if errors.Is(err, fs.ErrNotExist) || getter.Rejected(err) {
 			return nil, getter.Zerof("%s is not a folder", p.Path)

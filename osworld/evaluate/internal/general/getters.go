@@ -33,5 +33,5 @@ func timeDiffRange(p struct {
 
 func constant(raw json.RawMessage) (getter.Getter, error) {
 	value, err := py.ParseJSON(raw)
-	return getter.Getter{Offline: true, Rules: value, Get: func(context.Context, *getter.Scene) (any, error) { return value, nil }}, err
+	return getter.Getter{Offline: true, Rules: value, Get: func(context.Context, *getter.State) (any, error) { return value, nil }}, err
 }

@@ -102,7 +102,8 @@ func csvRecords(in metric.Input) (metric.Verdict, error) {
 		}
 		record := map[string]any{}
 		for name, column := range columns {
-			if record[name] = nil; column < len(row) {
+			record[name] = nil
+			if column < len(row) {
 				record[name] = row[column]
 			}
 		}

@@ -60,7 +60,8 @@ func codeLines(text string) []string {
 	inHeader := true
 	for i, line := range py.SplitLines(text) {
 		inHeader = inHeader && i < 3 && codeHeader.MatchString(py.Strip(line))
-		if line = py.RStrip(line); line != "" && !inHeader {
+		line = py.RStrip(line)
+		if line != "" && !inHeader {
 			kept = append(kept, expandTabs(line))
 		}
 	}

@@ -16,8 +16,8 @@ type Document struct {
 }
 
 // InDocument makes a getter from a function of the machine's document at path.
-func InDocument(path string, get func(context.Context, *Scene, Document) (any, error)) Getter {
-	return Getter{Needs: Can(machine.CanFiles), Late: LateAt(path), Get: func(ctx context.Context, s *Scene) (any, error) {
+func InDocument(path string, get func(context.Context, *State, Document) (any, error)) Getter {
+	return Getter{Needs: Can(machine.CanFiles), Late: LateAt(path), Get: func(ctx context.Context, s *State) (any, error) {
 		copied, err := s.Copy(ctx, path, path[strings.LastIndexAny(path, `/\`)+1:])
 		file, ok := copied.(metric.File)
 		if !ok {

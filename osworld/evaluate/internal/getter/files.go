@@ -23,7 +23,7 @@ const (
 
 // limit returns a writer that passes on at most limit bytes of what is named, and
 // then fails with a [*Zero].
-func (s *Scene) limit(w io.Writer, name string, limit int64) io.Writer {
+func (s *State) limit(w io.Writer, name string, limit int64) io.Writer {
 	return &limited{w: w, name: name, limit: limit, progress: s.Progress}
 }
 
@@ -45,12 +45,12 @@ func (l *limited) Write(p []byte) (int, error) {
 
 // Copy saves the machine's file at path as dest in the episode's folder, and returns
 // it as a [metric.File]. If there is none it makes a note, and returns nil.
-func (s *Scene) Copy(ctx context.Context, path, dest string) (any, error) {
+func (s *State) Copy(ctx context.Context, path, dest string) (any, error) {
 	return s.Save(path, dest, func(w io.Writer) error { return s.Machine.Files.Download(ctx, path, w) })
 }
 
-// Save is like [Scene.Copy] for whatever fetch writes, which messages call name.
-func (s *Scene) Save(name, dest string, fetch func(io.Writer) error) (any, error) {
+// Save is like [State.Copy] for whatever fetch writes, which messages call name.
+func (s *State) Save(name, dest string, fetch func(io.Writer) error) (any, error) {
 	var fetched error
 	stored, err := s.Store.save(s.Dir, dest, func(w io.Writer) error {
 		fetched = fetch(s.limit(w, name, MaxFile))
@@ -69,16 +69,16 @@ func (s *Scene) Save(name, dest string, fetch func(io.Writer) error) (any, error
 	return metric.File(filepath.Join(s.Dir, stored)), nil
 }
 
-// SaveText is like [Scene.Save] for text that the getter has already.
-func (s *Scene) SaveText(name, dest, text string) (any, error) {
+// SaveText is like [State.Save] for text that the getter has already.
+func (s *State) SaveText(name, dest, text string) (any, error) {
 	return s.Save(name, dest, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
 	})
 }
 
-// CopyFrom is like [Scene.Copy] for a file in an application's folder.
-func (s *Scene) CopyFrom(ctx context.Context, folder place.Folder, name, dest string) (any, error) {
+// CopyFrom is like [State.Copy] for a file in an application's folder.
+func (s *State) CopyFrom(ctx context.Context, folder place.Folder, name, dest string) (any, error) {
 	return s.Save(folder.Paths(s.System, name)[0], dest, func(w io.Writer) error {
 		return folder.Download(ctx, s.Rig, name, w)
 	})
@@ -86,7 +86,7 @@ func (s *Scene) CopyFrom(ctx context.Context, folder place.Folder, name, dest st
 
 // Read returns the content of a file in an application's folder. If there is none
 // it makes a note, and found is false.
-func (s *Scene) Read(ctx context.Context, folder place.Folder, name string) (data []byte, found bool, err error) {
+func (s *State) Read(ctx context.Context, folder place.Folder, name string) (data []byte, found bool, err error) {
 	var content bytes.Buffer
 	path := folder.Paths(s.System, name)[0]
 	err = folder.Download(ctx, s.Rig, name, s.limit(&content, path, MaxText))
@@ -101,7 +101,7 @@ func (s *Scene) Read(ctx context.Context, folder place.Folder, name string) (dat
 
 // absent reports, and notes, whether err is a healthy machine's answer that it has
 // no such file.
-func (s *Scene) absent(name string, err error) bool {
+func (s *State) absent(name string, err error) bool {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		s.Note("%s does not exist", name)

@@ -18,7 +18,7 @@ import (
 type Getter struct {
 	// Get returns a value of the kinds that package metric lists. It may be called
 	// again after an error. Any error but a [*Zero] means that the rig failed.
-	Get func(context.Context, *Scene) (any, error)
+	Get func(context.Context, *State) (any, error)
 	// Needs holds the abilities that Get uses without checking for them.
 	Needs machine.Needs
 	// Rules is the value, where the task spells it out.
@@ -96,10 +96,10 @@ func Plain(g Getter) Kind {
 // Can returns the needs that consist of abilities.
 func Can(abilities ...machine.Ability) machine.Needs { return machine.Needs{Abilities: abilities} }
 
-// A Scene is what a getter works with. Its Warn is never nil.
-type Scene struct {
+// A State is what a getter works with. Its Warn is never nil.
+type State struct {
 	*machine.Rig
-	// Notes say what was not there. They lead the reason of a check that falls short.
+	// Notes say what was not there. They start the reason of a check that scores below 1.
 	Notes []string
 	// Doubts become warnings if the check scores above 0.
 	Doubts []string
@@ -124,12 +124,12 @@ type Scene struct {
 }
 
 // Note adds to Notes.
-func (s *Scene) Note(format string, args ...any) {
+func (s *State) Note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
 // Doubt adds to Doubts.
-func (s *Scene) Doubt(format string, args ...any) {
+func (s *State) Doubt(format string, args ...any) {
 	s.Doubts = append(s.Doubts, fmt.Sprintf(format, args...))
 }
 

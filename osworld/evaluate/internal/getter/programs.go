@@ -15,7 +15,7 @@ import (
 
 // Running returns the command lines of the machine's processes whose names match
 // pattern. It tells a program that the agent has closed from one that has failed.
-func (s *Scene) Running(ctx context.Context, pattern string) ([]string, error) {
+func (s *State) Running(ctx context.Context, pattern string) ([]string, error) {
 	if err := s.Machine.Require(machine.CanCommands); err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ var errClosed = Zerof("Chrome is not running")
 
 // Browser connects to the browser as the agent left it. The error is a [*Zero] if
 // the agent closed it, or started it anew without DevTools.
-func (s *Scene) Browser(ctx context.Context) (*devtools.Conn, error) {
+func (s *State) Browser(ctx context.Context) (*devtools.Conn, error) {
 	conn, err := browse.Connect(ctx, s.Rig, 0)
 	if err == nil || browse.Refused(err) {
 		return conn, err
@@ -51,8 +51,8 @@ func (s *Scene) Browser(ctx context.Context) (*devtools.Conn, error) {
 	return browse.Connect(ctx, s.Rig, 5*time.Second) // it may be starting
 }
 
-// AnyBrowser is like [Scene.Browser], but starts the browser if it has been closed.
-func (s *Scene) AnyBrowser(ctx context.Context) (*devtools.Conn, error) {
+// AnyBrowser is like [State.Browser], but starts the browser if it has been closed.
+func (s *State) AnyBrowser(ctx context.Context) (*devtools.Conn, error) {
 	conn, err := s.Browser(ctx)
 	if !errors.Is(err, errClosed) {
 		return conn, err

@@ -21,7 +21,7 @@ func ParseTree(text string) (*xmlquery.Node, error) {
 	}
 	root, err := xmlquery.Parse(strings.NewReader(text))
 	if err == nil && xmlquery.FindOne(root, "/desktop-frame|/desktop") == nil {
-		err = errors.New("it has no desktop")
+		err = errors.New("the root element is not a desktop")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the machine's accessibility tree cannot be read: %w", err)

@@ -18,61 +18,61 @@ import (
 	"bench/osworld/setup"
 )
 
-// A Bench is a machine, and the getters to try on it.
-type Bench struct {
+// A Fixture is a machine, and the getters to try on it.
+type Fixture struct {
 	*rigtest.Rig
 	Getters getter.Set
-	// Scene is that of the last getter.
-	Scene *getter.Scene
+	// State is the state after the last getter.
+	State *getter.State
 }
 
-// New returns a bench for getters on m.
-func New(t *testing.T, m rigtest.Machine, sets ...getter.Set) *Bench {
+// New returns a fixture for getters on m.
+func New(t *testing.T, m rigtest.Machine, sets ...getter.Set) *Fixture {
 	getters := getter.Set{}
 	for _, set := range sets {
 		maps.Copy(getters, set)
 	}
-	return &Bench{Rig: rigtest.New(t, m), Getters: getters}
+	return &Fixture{Rig: rigtest.New(t, m), Getters: getters}
 }
 
 // Try waits for the late writes of a getter, and calls it once. The keys are the
 // inside of its JSON object.
-func (b *Bench) Try(t *testing.T, name, keys string) (any, error) {
+func (b *Fixture) Try(t *testing.T, name, keys string) (any, error) {
 	t.Helper()
 	require.Contains(t, b.Getters, name)
 	g, err := b.Getters[name](json.RawMessage("{" + keys + "}"))
 	require.NoError(t, err)
 	b.Warnings = nil
-	b.Scene = &getter.Scene{
+	b.State = &getter.State{
 		Rig: b.Rig.Rig, Store: getter.NewStore(nil), Progress: func() {}, Now: time.Now(),
 		MachineTime: func(ctx context.Context) (time.Time, error) { return getter.ReadClock(ctx, b.Rig.Rig) },
 	}
 	if g.Late != nil {
 		require.NoError(t, getter.Flush(t.Context(), b.Rig.Rig, g.Late.Paths(b.System)))
 	}
-	return g.Get(t.Context(), b.Scene)
+	return g.Get(t.Context(), b.State)
 }
 
-// Get is [Bench.Try] for a getter that must succeed.
-func (b *Bench) Get(t *testing.T, name, keys string) any {
+// Get is [Fixture.Try] for a getter that must succeed.
+func (b *Fixture) Get(t *testing.T, name, keys string) any {
 	t.Helper()
 	value, err := b.Try(t, name, keys)
 	require.NoError(t, err)
 	return value
 }
 
-// Text is [Bench.Get] for a getter of a file, and returns its content.
-func (b *Bench) Text(t *testing.T, name, keys string) string {
+// Text is [Fixture.Get] for a getter of a file, and returns its content.
+func (b *Fixture) Text(t *testing.T, name, keys string) string {
 	t.Helper()
 	file, ok := b.Get(t, name, keys).(metric.File)
-	require.True(t, ok, "%s gave no file: %v", name, b.Scene.Notes)
+	require.True(t, ok, "%s gave no file: %v", name, b.State.Notes)
 	data, err := os.ReadFile(string(file))
 	require.NoError(t, err)
 	return string(data)
 }
 
-// Zero is [Bench.Try] for a getter that must find the agent at fault, and returns why.
-func (b *Bench) Zero(t *testing.T, name, keys string) string {
+// Zero is [Fixture.Try] for a getter that must find the agent at fault, and returns why.
+func (b *Fixture) Zero(t *testing.T, name, keys string) string {
 	t.Helper()
 	_, err := b.Try(t, name, keys)
 	require.True(t, getter.IsZero(err), "%s gave the error %v", name, err)
@@ -80,13 +80,13 @@ func (b *Bench) Zero(t *testing.T, name, keys string) string {
 }
 
 // Step runs a setup step. The keys are the inside of its parameters.
-func (b *Bench) Step(t *testing.T, name, keys string) {
+func (b *Fixture) Step(t *testing.T, name, keys string) {
 	t.Helper()
 	require.NoError(t, setup.Run(t.Context(), b.Rig.Rig, rigtest.Steps(t, `[{"type": "`+name+`", "parameters": {`+keys+`}}]`)))
 }
 
 // Shell runs a shell line that must succeed.
-func (b *Bench) Shell(t *testing.T, line string) {
+func (b *Fixture) Shell(t *testing.T, line string) {
 	t.Helper()
 	out, err := b.Machine.Commands.Exec(t.Context(), machine.Command{Line: line, Shell: true})
 	require.NoError(t, err)
@@ -94,7 +94,7 @@ func (b *Bench) Shell(t *testing.T, line string) {
 }
 
 // StartChrome starts the browser as OSWorld's tasks do.
-func (b *Bench) StartChrome(t *testing.T) {
+func (b *Fixture) StartChrome(t *testing.T) {
 	t.Helper()
 	b.Step(t, "launch", `"command": ["google-chrome", "--remote-debugging-port=1337"]`)
 	b.Step(t, "launch", `"command": ["socat", "tcp-listen:9222,fork", "tcp:localhost:1337"]`)

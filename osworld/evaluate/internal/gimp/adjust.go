@@ -48,7 +48,7 @@ func moreSaturated(_ metric.Input, got, want *pil.Image) (metric.Verdict, error)
 func moreContrast(_ metric.Input, got, want *pil.Image) (metric.Verdict, error) {
 	before, after := want.Deviation(), got.Deviation()
 	v := both(judge.If(after > before, "want a contrast above %.2f, got %.2f", before, after), structure(got, want, alikeContrast))
-	if inColour := got.Convert(pil.RGB).Deviation() > want.Convert(pil.RGB).Deviation(); inColour != (after > before) {
+	if inColor := got.Convert(pil.RGB).Deviation() > want.Convert(pil.RGB).Deviation(); inColor != (after > before) {
 		v = v.Warn("OSWorld counts alpha and palette indexes as contrast, and here they outweigh the colours")
 	}
 	return v, nil

@@ -23,7 +23,7 @@ func configFile(p struct {
 }) (getter.Getter, error) {
 	return getter.Getter{
 		Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands, machine.CanFiles}, Programs: []string{"gimp"}},
-		Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		Get: func(ctx context.Context, s *getter.State) (any, error) {
 			if s.Pace != machine.Official && s.System != machine.SystemWindows {
 				if _, err := clock.Poll(ctx, quitLimit, 100*time.Millisecond, func() (bool, error) {
 					running, err := s.Running(ctx, "gimp(-[0-9.]+)?")

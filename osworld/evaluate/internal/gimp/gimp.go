@@ -28,7 +28,7 @@ var Metrics = metric.Set{
 	"check_structure_sim_resized":                 judge.Only(onPair(sameContent)),
 	"check_structure_sim_with_threshold":          judge.Reading(judge.Catching(onPair(sameAtAnySize)), "ssim_threshold"),
 	"check_textbox_on_leftside":                   judge.Only(onOne(textAtLeft)),
-	"check_triangle_position":                     judge.Only(onOne(triangleCentred)),
+	"check_triangle_position":                     judge.Only(onOne(triangleCentered)),
 	"compare_image_list":                          judge.ZeroIfTaskFails(judge.Positional(sameImages), judge.ErrNoFile),
 	"compare_images":                              judge.Reading(onPair(similarity), "reference_base_result"),
 }
@@ -77,7 +77,8 @@ func configStatus(in metric.Input) (metric.Verdict, error) {
 			return judge.Crash(fmt.Errorf("%s: want %s, got the line %s before it", name, py.Brief(want), py.Brief(line))), nil
 		}
 		if py.Equal(words[:min(len(key), len(words))], key) {
-			if got = py.Brief(words[len(words)-1]); words[len(words)-1] == want {
+			got = py.Brief(words[len(words)-1])
+			if words[len(words)-1] == want {
 				return metric.Pass("%s: want %s, got %[2]s", name, got), nil
 			}
 		}

@@ -97,18 +97,18 @@ func TestLayout(t *testing.T) {
 			return ground
 		}))
 	}
-	centred, left, onGlass := square(40, 15, white, black), square(40, 1, white, black), square(40, 15, color.NRGBA{}, black)
+	centered, left, onGlass := square(40, 15, white, black), square(40, 1, white, black), square(40, 15, color.NRGBA{}, black)
 	rc := mt.File(t, "gimprc", "# (theme \"Light\")\n\n  (undo-levels 100)\n(grid style dots)\n)\n")
 	mt.Run(t, Metrics, []mt.Row{
-		{Name: "centred", Func: "check_triangle_position", Result: centred, Score: 1},
+		{Name: "centred", Func: "check_triangle_position", Result: centered, Score: 1},
 		{Name: "aside", Func: "check_triangle_position", Result: left},
 		{Name: "two colours", Func: "check_triangle_position", Result: onGlass, Score: 1, Warning: "second rarest"},
 		{Name: "left", Func: "check_textbox_on_leftside", Result: left, Score: 1},
-		{Name: "centred", Func: "check_textbox_on_leftside", Result: centred, Reason: "x=15"},
+		{Name: "centred", Func: "check_textbox_on_leftside", Result: centered, Reason: "x=15"},
 		{Name: "all dark", Func: "check_textbox_on_leftside", Result: onGlass, Score: 1, Warning: "any dark pixel"},
-		{Name: "green", Func: "check_green_background", Result: square(40, 15, green, black), Expected: centred, Score: 1},
-		{Name: "untouched", Func: "check_green_background", Result: centred, Expected: centred},
-		{Name: "painted over", Func: "check_green_background", Result: square(40, 15, green, green), Expected: centred, Score: 1, Warning: "object"},
+		{Name: "green", Func: "check_green_background", Result: square(40, 15, green, black), Expected: centered, Score: 1},
+		{Name: "untouched", Func: "check_green_background", Result: centered, Expected: centered},
+		{Name: "painted over", Func: "check_green_background", Result: square(40, 15, green, green), Expected: centered, Score: 1, Warning: "object"},
 		{Name: "wide", Func: "check_green_background", Result: square(50, 15, green, black), Expected: square(50, 15, white, black), Warning: "raises"},
 		{Name: "canvas", Func: "check_image_size", Result: onGlass, Expected: j(`{"width":40,"height":10}`), Reason: "got 40x40"},
 		{Name: "content", Func: "check_image_size", Result: onGlass, Expected: j(`{"height":10,"ignore_transparent":true}`), Score: 1},

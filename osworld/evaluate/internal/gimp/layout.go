@@ -95,30 +95,30 @@ func textAtLeft(_ metric.Input, got *pil.Image) (metric.Verdict, error) {
 	return v, nil
 }
 
-// A patch is all the pixels of one colour.
+// A patch is all the pixels of one color.
 type patch struct {
-	colour            uint32
+	color             uint32
 	count, sumX, sumY int
 }
 
-// patches returns a picture's colours, the rarest first.
+// patches returns a picture's colors, the rarest first.
 func patches(m *pil.Image) []patch {
-	byColour := map[uint32]patch{}
+	byColor := map[uint32]patch{}
 	for i := range m.Len() {
-		var colour uint32
+		var color uint32
 		for _, v := range m.Pixel(i) {
-			colour = colour<<8 | uint32(v)
+			color = color<<8 | uint32(v)
 		}
-		p := byColour[colour]
-		byColour[colour] = patch{colour, p.count + 1, p.sumX + i%m.Size.X, p.sumY + i/m.Size.X}
+		p := byColor[color]
+		byColor[color] = patch{color, p.count + 1, p.sumX + i%m.Size.X, p.sumY + i/m.Size.X}
 	}
-	return slices.SortedFunc(maps.Values(byColour), func(a, b patch) int {
-		return cmp.Or(cmp.Compare(a.count, b.count), cmp.Compare(a.colour, b.colour))
+	return slices.SortedFunc(maps.Values(byColor), func(a, b patch) int {
+		return cmp.Or(cmp.Compare(a.count, b.count), cmp.Compare(a.color, b.color))
 	})
 }
 
-// triangleCentred takes the second rarest colour for the triangle.
-func triangleCentred(_ metric.Input, got *pil.Image) (metric.Verdict, error) {
+// triangleCentered takes the second rarest color for the triangle.
+func triangleCentered(_ metric.Input, got *pil.Image) (metric.Verdict, error) {
 	all := patches(got)
 	if got.Mode.Bands() == 1 || len(all) < 2 {
 		return judge.Crash(fmt.Errorf("want an RGB picture of several colours, got mode %s with %d", got.Mode, len(all))), nil
@@ -139,7 +139,7 @@ func triangleCentred(_ metric.Input, got *pil.Image) (metric.Verdict, error) {
 // greenBackground wants green wherever the original is not black. OSWorld swaps
 // rows and columns, so it leaves the arrays unless the pictures are square.
 func greenBackground(_ metric.Input, got, original *pil.Image) (metric.Verdict, error) {
-	colour := func(m *pil.Image, x, y int) []uint8 {
+	color := func(m *pil.Image, x, y int) []uint8 {
 		if x >= m.Size.X || y >= m.Size.Y || m.Mode.Bands() == 1 {
 			return nil
 		}
@@ -148,7 +148,7 @@ func greenBackground(_ metric.Input, got, original *pil.Image) (metric.Verdict, 
 	object, paintedOver := 0, 0
 	for i := range original.Len() {
 		x, y := i%original.Size.Y, i/original.Size.Y
-		before, after := colour(original, x, y), colour(got, x, y)
+		before, after := color(original, x, y), color(got, x, y)
 		green := len(after) == 3 && after[1] > after[0] && after[1] > after[2]
 		switch {
 		case slices.Equal(before, []uint8{0, 0, 0}):

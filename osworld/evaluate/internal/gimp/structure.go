@@ -24,7 +24,7 @@ func size(p image.Point) string { return fmt.Sprintf("%dx%d", p.X, p.Y) }
 
 func shortSide(m *pil.Image) int { return min(m.Size.X, m.Size.Y) }
 
-// structure wants two pictures of one size to be alike in their colours.
+// structure wants two pictures of one size to be alike in their colors.
 func structure(got, want *pil.Image, least float64) metric.Verdict {
 	return structureIn(got, want, least, pil.Window)
 }
@@ -44,7 +44,7 @@ func structureIn(got, want *pil.Image, least float64, window int) metric.Verdict
 	return v
 }
 
-// warnIfAlphaDiffers warns if a twentieth of two pictures of one size is see-through in only one.
+// warnIfAlphaDiffers warns if a twentieth of two pictures of one size is transparent in only one.
 func warnIfAlphaDiffers(v metric.Verdict, got, want *pil.Image) metric.Verdict {
 	a, b, differing := got.Convert(pil.LA), want.Convert(pil.LA), 0
 	for i := range a.Len() {
@@ -100,7 +100,7 @@ func sameContent(_ metric.Input, got, want *pil.Image) (metric.Verdict, error) {
 	return structure(got.Resize(want.Size, pil.Bicubic), want.Convert(pil.RGB), alike), nil
 }
 
-// similarity scores two pictures in grey, at the size of the narrower.
+// similarity scores two pictures in gray, at the size of the narrower.
 func similarity(in metric.Input, got, want *pil.Image) (metric.Verdict, error) {
 	common := want.Size
 	if got.Size.X < common.X || got.Size.X == common.X && got.Size.Y < common.Y {
@@ -109,8 +109,8 @@ func similarity(in metric.Input, got, want *pil.Image) (metric.Verdict, error) {
 	if min(common.X, common.Y) < pil.Window {
 		return judge.Crash(fmt.Errorf("want a picture of at least %dx%[1]d, got %s", pil.Window, size(common))), nil
 	}
-	grey := func(m *pil.Image) *pil.Image { return m.Convert(pil.L).Resize(common, pil.Lanczos) }
-	score := pil.SSIM(grey(got), grey(want), pil.Window)
+	gray := func(m *pil.Image) *pil.Image { return m.Convert(pil.L).Resize(common, pil.Lanczos) }
+	score := pil.SSIM(gray(got), gray(want), pil.Window)
 	v := judge.Similarity(score, "want a similarity of 1, got %.4f", score)
 	options := judge.RulesOf(in.Options)
 	if in.Options["reference_base_result"] != nil {

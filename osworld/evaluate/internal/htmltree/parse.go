@@ -146,7 +146,8 @@ func (b *builder) end(tag string) {
 
 func (b *builder) text(text string) {
 	if len(b.open) == 1 {
-		if text = strings.TrimLeft(text, blanks); text == "" {
+		text = strings.TrimLeft(text, blanks)
+		if text == "" {
 			return
 		}
 	}

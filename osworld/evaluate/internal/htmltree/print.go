@@ -34,9 +34,9 @@ func write(b *strings.Builder, n *html.Node) {
 }
 
 func writeElement(b *strings.Builder, n *html.Node) {
-	// A line breaks beside a neighbour that is not text, except within p and pre.
-	breakBy := func(neighbour, within *html.Node) {
-		if among(n.Data, blockTags) && neighbour != nil && neighbour.Type != html.TextNode &&
+	// A line breaks beside a neighbor that is not text, except within p and pre.
+	breakBy := func(neighbor, within *html.Node) {
+		if among(n.Data, blockTags) && neighbor != nil && neighbor.Type != html.TextNode &&
 			within.Type == html.ElementNode && within.Data[0] != 'p' {
 			b.WriteByte('\n')
 		}

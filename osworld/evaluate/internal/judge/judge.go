@@ -190,7 +190,8 @@ func Mean(parts []metric.Verdict) metric.Verdict {
 	var v metric.Verdict
 	worst := parts[0]
 	for _, part := range parts {
-		if v.Score += part.Score; part.Score < worst.Score {
+		v.Score += part.Score
+		if part.Score < worst.Score {
 			worst = part
 		}
 		v.Warnings = append(v.Warnings, part.Warnings...)

@@ -8,7 +8,7 @@ import (
 	"bench/osworld/evaluate/internal/py"
 )
 
-// DiffLines words the first difference between two lists of lines.
+// DiffLines describes the first difference between two lists of lines.
 func DiffLines(want, got []string) string {
 	show := func(lines []string, i, from int) string {
 		if i >= len(lines) {
@@ -32,7 +32,7 @@ func DiffLines(want, got []string) string {
 // DiffText is [DiffLines] for two texts.
 func DiffText(want, got string) string { return DiffLines(py.Lines(want), py.Lines(got)) }
 
-// nearDifference returns a place shortly before two long lines part, or else 0.
+// nearDifference returns a place shortly before two long lines diverge, or else 0.
 func nearDifference(a, b []rune) int {
 	const context = 60
 	same := 0

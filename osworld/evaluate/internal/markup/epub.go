@@ -47,7 +47,8 @@ func readBook(path string) ([]member, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errNotZip, err)
 		}
-		if size += len(data); size > bounded.MaxText {
+		size += len(data)
+		if size > bounded.MaxText {
 			return nil, fmt.Errorf("the book is %w of %d bytes of text", bounded.ErrLimit, bounded.MaxText)
 		}
 		lines, err := memberLines(name, string(data))
@@ -126,7 +127,8 @@ func similarBook(in metric.Input) (metric.Verdict, error) {
 	}
 	parts := make([]metric.Verdict, len(got))
 	for i, m := range got {
-		if parts[i] = metric.Fail("want %d members, got also %s", len(want), py.Brief(m.name)); i < len(want) {
+		parts[i] = metric.Fail("want %d members, got also %s", len(want), py.Brief(m.name))
+		if i < len(want) {
 			parts[i] = metric.Scored(py.SequenceRatio(m.lines, want[i].lines), "%s, %s", py.Brief(m.name), judge.DiffLines(want[i].lines, m.lines))
 		}
 	}

@@ -51,7 +51,7 @@ func integer(field []byte, bits int) (n int) {
 	return n
 }
 
-func resynchronise(data []byte) []byte { return bytes.ReplaceAll(data, []byte{0xff, 0}, []byte{0xff}) }
+func resynchronize(data []byte) []byte { return bytes.ReplaceAll(data, []byte{0xff, 0}, []byte{0xff}) }
 
 func (f textFrames) addV2(data []byte) error {
 	version, unsynchronised, extended := data[3], data[5]&0x80 != 0, data[5]&0x40 != 0
@@ -61,7 +61,7 @@ func (f textFrames) addV2(data []byte) error {
 	}
 	body := data[headerSize : headerSize+size]
 	if unsynchronised && version < 4 {
-		body = resynchronise(body)
+		body = resynchronize(body)
 	}
 	idSize, frameHeader, sizeBits := 4, headerSize, 8
 	switch version {
@@ -97,7 +97,7 @@ func unwrap(content []byte, flags byte, unsynchronised bool) []byte {
 		content = content[min(4, len(content)):]
 	}
 	if unsynchronised || flags&2 != 0 {
-		content = resynchronise(content)
+		content = resynchronize(content)
 	}
 	return content
 }
@@ -127,7 +127,8 @@ func decodeValues(content []byte, version byte) []string {
 		return nil
 	}
 	text, _ := textEncodings[content[0]].NewDecoder().String(string(content[1:]))
-	if text = strings.TrimSuffix(text, "\x00"); version < 4 {
+	text = strings.TrimSuffix(text, "\x00")
+	if version < 4 {
 		text = strings.TrimRight(text, "\x00")
 	}
 	return strings.Split(strings.ReplaceAll(text, "\x00\ufeff", "\x00"), "\x00")

@@ -30,24 +30,24 @@ func showsText(ctx context.Context, in metric.Input) (metric.Verdict, error) {
 			return metric.Fail("want a picture, got %s: %v", judge.Name(in.Result), err), nil
 		}
 	}
-	got, err := recognise(ctx, picture, in.Dir)
+	got, err := recognize(ctx, picture, in.Dir)
 	return judge.If(strings.Contains(got, want), "want %s in the picture's text, got %s", py.Brief(want), py.Brief(got)).
 		Warn("the text was read by Tesseract, and OSWorld's EasyOCR may read it otherwise"), err
 }
 
-// recognise returns a picture's words. Tesseract gets a copy that was decoded here,
+// recognize returns a picture's words. Tesseract gets a copy that was decoded here,
 // as it would take a text file for a list of the host's files to read.
-func recognise(ctx context.Context, picture *pil.Image, dir string) (string, error) {
+func recognize(ctx context.Context, picture *pil.Image, dir string) (string, error) {
 	const largest = 4000 // pixels a side
-	grey := picture.Convert(pil.L)
+	gray := picture.Convert(pil.L)
 	// A screen's text is too small to be read well, so it is enlarged up to threefold.
-	scale := min(3, largest/float64(max(grey.Size.X, grey.Size.Y)))
-	grey = grey.Resize(image.Pt(max(1, int(float64(grey.Size.X)*scale)), max(1, int(float64(grey.Size.Y)*scale))), pil.Bicubic)
-	if grey.Mean() < 128 {
-		grey = grey.Map(func(v uint8) uint8 { return 255 - v })
+	scale := min(3, largest/float64(max(gray.Size.X, gray.Size.Y)))
+	gray = gray.Resize(image.Pt(max(1, int(float64(gray.Size.X)*scale)), max(1, int(float64(gray.Size.Y)*scale))), pil.Bicubic)
+	if gray.Mean() < 128 {
+		gray = gray.Map(func(v uint8) uint8 { return 255 - v })
 	}
 	path := filepath.Join(dir, "ocr.pgm")
-	if err := os.WriteFile(path, append(fmt.Appendf(nil, "P5\n%d %d\n255\n", grey.Size.X, grey.Size.Y), grey.Pix...), 0o600); err != nil {
+	if err := os.WriteFile(path, append(fmt.Appendf(nil, "P5\n%d %d\n255\n", gray.Size.X, gray.Size.Y), gray.Pix...), 0o600); err != nil {
 		return "", err
 	}
 	defer os.Remove(path)
@@ -59,15 +59,15 @@ func recognise(ctx context.Context, picture *pil.Image, dir string) (string, err
 	return strings.Join(py.Split(string(text)), " "), err
 }
 
-// decodeXWD reads an X window dump in true colour, and gives nil for anything else.
+// decodeXWD reads an X window dump in true color, and gives nil for anything else.
 func decodeXWD(data []byte) *pil.Image {
-	const headerSize, version, colourSize = 100, 7, 12
+	const headerSize, version, colorSize = 100, 7, 12
 	if len(data) < headerSize {
 		return nil
 	}
 	field := func(i int) int { return int(binary.BigEndian.Uint32(data[4*i:])) }
 	width, height, bigEndian, pixelSize, rowSize := field(4), field(5), field(7) == 1, field(11)/8, field(12)
-	pixels := data[min(field(0)+field(19)*colourSize, len(data)):]
+	pixels := data[min(field(0)+field(19)*colorSize, len(data)):]
 	if field(1) != version || pixelSize != 3 && pixelSize != 4 || min(width, height) == 0 || rowSize < width*pixelSize || height > len(pixels)/rowSize {
 		return nil
 	}

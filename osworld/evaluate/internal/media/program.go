@@ -17,7 +17,7 @@ const timeLimit = 5 * time.Minute
 
 // errExitStatus marks the error of a program that ran and exited with a failure,
 // which is how it reports input that it cannot read. Any other error is the rig's.
-var errExitStatus = errors.New("it failed")
+var errExitStatus = errors.New("exited with an error")
 
 // runProgram runs a program and hands its output to read, which must read to the end
 // unless it fails.
@@ -26,8 +26,8 @@ func runProgram(ctx context.Context, read func(io.Reader) error, name string, ar
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1") // Tesseract's threads crawl on a busy host
-	var complaints tail
-	cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
+	var stderr tail
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -44,7 +44,7 @@ func runProgram(ctx context.Context, read func(io.Reader) error, name string, ar
 	case err == nil:
 		return nil
 	case cmd.ProcessState.Exited():
-		return fmt.Errorf("%s: %w: %s", name, errExitStatus, py.Brief(string(bytes.TrimSpace(complaints))))
+		return fmt.Errorf("%s %w: %s", name, errExitStatus, py.Brief(string(bytes.TrimSpace(stderr))))
 	default:
 		return fmt.Errorf("%s did not finish: %w", name, errors.Join(err, ctx.Err()))
 	}

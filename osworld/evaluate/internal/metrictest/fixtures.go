@@ -28,7 +28,7 @@ func Zip(t testing.TB, members ...string) []byte {
 	return data.Bytes()
 }
 
-// Paint returns an image with the colour that at gives for each pixel.
+// Paint returns an image with the color that at gives for each pixel.
 func Paint(width, height int, at func(x, y int) color.NRGBA) *image.NRGBA {
 	picture := image.NewNRGBA(image.Rect(0, 0, width, height))
 	for i := range width * height {
@@ -45,7 +45,7 @@ func PNG(t testing.TB, picture image.Image) []byte {
 	return data.Bytes()
 }
 
-// PDF returns a file of these objects, numbered from 1. The first is the catalogue.
+// PDF returns a file of these objects, numbered from 1. The first is the catalog.
 func PDF(objects ...string) []byte {
 	file, table := []byte("%PDF-1.7\n"), "0000000000 65535 f \n"
 	for i, object := range objects {

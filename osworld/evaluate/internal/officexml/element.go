@@ -187,7 +187,8 @@ func (p *parser) parse(data []byte, take Taker) (*Element, error) {
 		case xml.StartElement:
 			text = top.endText(text)
 			open = append(open, frame{p.element(token), p.held})
-			if p.held += 1 + len(token.Attr); p.held > 2*bounded.MaxElements {
+			p.held += 1 + len(token.Attr)
+			if p.held > 2*bounded.MaxElements {
 				return nil, fmt.Errorf("%w of %d elements and attributes", bounded.ErrLimit, 2*bounded.MaxElements)
 			}
 		case xml.EndElement:

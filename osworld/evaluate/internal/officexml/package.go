@@ -38,7 +38,8 @@ func (p *Package) Has(part string) bool { return p.zip.Has(part) }
 // Read returns a part's bytes.
 func (p *Package) Read(part string) ([]byte, error) {
 	data, err := p.zip.Read(part)
-	if p.read += len(data); p.read > maxRead {
+	p.read += len(data)
+	if p.read > maxRead {
 		return nil, fmt.Errorf("%w of %d bytes read from one file", bounded.ErrLimit, maxRead)
 	}
 	return data, err
@@ -46,7 +47,8 @@ func (p *Package) Read(part string) ([]byte, error) {
 
 // Root returns a part's root element, and parses it only once.
 func (p *Package) Root(part string) (root *Element, err error) {
-	if root = p.roots[part]; root == nil {
+	root = p.roots[part]
+	if root == nil {
 		root, err = p.Stream(part, nil)
 		p.roots[part] = root
 	}

@@ -78,7 +78,8 @@ func similarText(ctx context.Context, in metric.Input) (metric.Verdict, error) {
 	}
 	parts := make([]metric.Verdict, len(golds))
 	for i, gold := range golds {
-		if parts[i] = metric.Fail("%v", judge.ErrNoFile); i < len(results) {
+		parts[i] = metric.Fail("%v", judge.ErrNoFile)
+		if i < len(results) {
 			parts[i] = similarPair(ctx, results[i], gold)
 		}
 	}

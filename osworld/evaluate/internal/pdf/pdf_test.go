@@ -34,17 +34,17 @@ func TestText(t *testing.T) {
 
 func TestPictures(t *testing.T) {
 	picture := func(seed int, asJPEG bool) string {
-		grey := image.NewGray(image.Rect(0, 0, 32, 32))
-		for i := range grey.Pix {
+		gray := image.NewGray(image.Rect(0, 0, 32, 32))
+		for i := range gray.Pix {
 			block := i%32/4 + i/128*8
-			grey.SetGray(i%32, i/32, color.Gray{uint8(block * block * seed)})
+			gray.SetGray(i%32, i/32, color.Gray{uint8(block * block * seed)})
 		}
 		entries := "/Subtype/Image/Width 32/Height 32/BitsPerComponent 8/ColorSpace/DeviceGray"
 		if !asJPEG {
-			return mt.PDFStream(entries, string(grey.Pix))
+			return mt.PDFStream(entries, string(gray.Pix))
 		}
 		var data bytes.Buffer
-		require.NoError(t, jpeg.Encode(&data, grey, nil))
+		require.NoError(t, jpeg.Encode(&data, gray, nil))
 		return mt.PDFStream(entries+"/Filter/DCTDecode", data.String())
 	}
 	f := func(pictures ...string) metric.File {

@@ -33,7 +33,7 @@ type Document struct {
 
 // Parse reads a PDF, which may be encrypted if it needs no password.
 func Parse(ctx context.Context, data []byte) (_ *Document, err error) {
-	defer survive(&err)
+	defer catchPanic(&err)
 	conf := model.NewStatelessConfiguration()
 	conf.Limits.MaxDecodeBytes, conf.Limits.MaxImagePixels = bounded.MaxFile, bounded.MaxPixels
 	file, err := pdfcpu.Read(ctx, bytes.NewReader(data), conf)
@@ -48,8 +48,8 @@ func Parse(ctx context.Context, data []byte) (_ *Document, err error) {
 	return d, d.addPages(catalog["Pages"], nil, map[types.IndirectRef]bool{}, 0)
 }
 
-// survive turns the library's panic on a malformed file into an error.
-func survive(err *error) {
+// catchPanic turns the library's panic on a malformed file into an error.
+func catchPanic(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("not a readable PDF: %v", cause)
 	}
@@ -97,7 +97,7 @@ type Picture struct {
 
 // Pictures returns the images that each page's resources name, drawn or not.
 func (d *Document) Pictures(ctx context.Context) (pictures []Picture, err error) {
-	defer survive(&err)
+	defer catchPanic(&err)
 	extracted, size := map[types.IndirectRef]Picture{}, 0
 	for _, page := range d.pages {
 		for _, ref := range d.images(page["Resources"], map[types.IndirectRef]bool{}, 0) {
@@ -105,7 +105,8 @@ func (d *Document) Pictures(ctx context.Context) (pictures []Picture, err error)
 				extracted[ref] = d.extract(ctx, ref)
 				size += len(extracted[ref].Data)
 			}
-			if pictures = append(pictures, extracted[ref]); len(pictures) > maxPictures || size > bounded.MaxFile {
+			pictures = append(pictures, extracted[ref])
+			if len(pictures) > maxPictures || size > bounded.MaxFile {
 				return nil, fmt.Errorf("the PDF is %w of %d pictures or %d bytes of them", bounded.ErrLimit, maxPictures, bounded.MaxFile)
 			}
 		}
@@ -136,7 +137,7 @@ func (d *Document) images(resources types.Object, seen map[types.IndirectRef]boo
 func (d *Document) extract(ctx context.Context, ref types.IndirectRef) (p Picture) {
 	stream, _ := d.value(ref).(types.StreamDict)
 	stream.Dict = maps.Clone(stream.Dict)
-	delete(stream.Dict, "SMask") // PyMuPDF gives the colours alone
+	delete(stream.Dict, "SMask") // PyMuPDF gives the colors alone
 	image, err := pdfcpu.ExtractImage(ctx, d.file, &stream, false, "image", int(ref.ObjectNumber), false)
 	if err != nil || image == nil || image.Reader == nil {
 		return Picture{Err: errors.Join(fmt.Errorf("image %d is of a kind that cannot be read", ref.ObjectNumber), err)}

@@ -90,7 +90,8 @@ func (d *Document) loadSimpleWidths(ctx context.Context, f *font, dict types.Dic
 	for i, width := range widths {
 		f.widths[int(d.number(dict["FirstChar"]))+i] = width * scale
 	}
-	if f.defaultWidth = d.number(d.dict(dict["FontDescriptor"])["MissingWidth"]); len(widths) > 0 {
+	f.defaultWidth = d.number(d.dict(dict["FontDescriptor"])["MissingWidth"])
+	if len(widths) > 0 {
 		return
 	}
 	core := d.name(dict["BaseFont"])
@@ -105,7 +106,8 @@ func (d *Document) loadSimpleWidths(ctx context.Context, f *font, dict types.Dic
 
 // loadCompositeWidths reads W, which has runs "first [w...]" and "first last w".
 func (d *Document) loadCompositeWidths(f *font, dict types.Dict) {
-	if f.defaultWidth = 1000; dict["DW"] != nil {
+	f.defaultWidth = 1000
+	if dict["DW"] != nil {
 		f.defaultWidth = d.number(dict["DW"])
 	}
 	for runs, budget := d.array(dict["W"]), 4*lastCode; len(runs) >= 2; runs = runs[2:] {

@@ -30,7 +30,8 @@ var accents = map[string]rune{
 
 // glyphText returns the text for a glyph's name, or "" if the name is unknown.
 func glyphText(glyph string) string {
-	if glyph, _, _ = strings.Cut(glyph, "."); len(glyph) <= 1 {
+	glyph, _, _ = strings.Cut(glyph, ".")
+	if len(glyph) <= 1 {
 		return glyph
 	}
 	if r, ok := glyphNames[glyph]; ok {

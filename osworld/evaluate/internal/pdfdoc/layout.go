@@ -90,7 +90,7 @@ func (l *layout) add(text string, m matrix, width float64) {
 	l.last, _ = utf8.DecodeLastRuneInString(text)
 }
 
-// takesSpace reports whether r is of a script that parts words with spaces.
+// takesSpace reports whether r is of a script that separates words with spaces.
 func takesSpace(r rune) bool { return r != ' ' && (r < 0x700 || 0x2000 <= r && r <= 0x20cf) }
 
 func (l *layout) endLine() {

@@ -2,7 +2,6 @@ package pdfdoc
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"math/cmplx"
@@ -21,15 +20,19 @@ const (
 // Text returns the text of all pages, their annotations and form fields included.
 // Each line ends in a newline.
 func (d *Document) Text(ctx context.Context) (_ string, err error) {
-	defer survive(&err)
+	defer catchPanic(&err)
 	r := &reader{Document: d, fonts: map[string]*font{}}
 	for _, page := range d.pages {
 		var ok bool
-		if r.page, ok = boxOf(d.numbers(page["CropBox"])); !ok {
+		r.page, ok = boxOf(d.numbers(page["CropBox"]))
+		if !ok {
 			r.page, _ = boxOf(d.numbers(page["MediaBox"]))
 		}
 		content, err := d.content(page)
-		if err := cmp.Or(err, r.stopped(ctx)); err != nil {
+		if err != nil {
+			return "", err
+		}
+		if err := r.stopped(ctx); err != nil {
 			return "", err
 		}
 		start := state{ctm: identity, stretch: 1}
@@ -46,7 +49,8 @@ func (d *Document) content(page types.Dict) ([]byte, error) {
 	size := 0
 	for _, part := range append(types.Array{page["Contents"]}, d.array(page["Contents"])...) {
 		data := d.stream(part)
-		if size += len(data); size > bounded.MaxFile {
+		size += len(data)
+		if size > bounded.MaxFile {
 			return nil, fmt.Errorf("a page is %w of %d bytes", bounded.ErrLimit, bounded.MaxFile)
 		}
 		parts = append(parts, data)

@@ -25,7 +25,7 @@ func Open(path string) (*Image, error) {
 }
 
 // Decode gives an image the mode that Image.open would. It takes the first frame of
-// an animation and ignores EXIF rotation. CMYK becomes RGB, and 16-bit grey is
+// an animation and ignores EXIF rotation. CMYK becomes RGB, and 16-bit gray is
 // clipped to L.
 func Decode(data []byte) (*Image, error) {
 	if bytes.HasPrefix(data, []byte("GIF8")) {
@@ -46,12 +46,13 @@ func Decode(data []byte) (*Image, error) {
 	}
 	if paletted, ok := src.(*image.Paletted); ok {
 		m := fromPaletted(paletted, src.Bounds(), 0)
-		if m.Keyed = keyed; format == "bmp" && isGreyRamp(paletted.Palette) {
+		m.Keyed = keyed
+		if format == "bmp" && isGrayRamp(paletted.Palette) {
 			m.Mode = L
 		}
 		return m, nil
 	}
-	m, at := New(mode, src.Bounds().Size()), colourReader(src, format)
+	m, at := New(mode, src.Bounds().Size()), colorReader(src, format)
 	m.Keyed = keyed
 	for i := range m.Len() {
 		c := at(i%m.Size.X, i/m.Size.X)
@@ -75,7 +76,8 @@ func ParseHeader(data []byte) (h Header, ok bool) {
 	if err != nil || !known || !bytes.Contains(data, []byte(start)) {
 		return h, false
 	}
-	if h.Size = image.Pt(config.Width, config.Height); format == "png" {
+	h.Size = image.Pt(config.Width, config.Height)
+	if format == "png" {
 		mode, keyed := pngMode(data)
 		h.Alpha, h.Keyed = mode.HasAlpha(), keyed
 	}
@@ -107,9 +109,9 @@ func pngMode(data []byte) (mode Mode, keyed bool) {
 	return mode, keyed
 }
 
-// colourReader returns colours that are not premultiplied, so that they survive
+// colorReader returns colors that are not premultiplied, so that they survive
 // under transparency.
-func colourReader(src image.Image, format string) func(x, y int) color.NRGBA {
+func colorReader(src image.Image, format string) func(x, y int) color.NRGBA {
 	switch src := src.(type) {
 	case *image.NRGBA:
 		return src.NRGBAAt
@@ -168,21 +170,23 @@ func fromPaletted(src *image.Paletted, canvas image.Rectangle, fill uint8) *Imag
 	m := New(P, canvas.Size())
 	m.palette = new([256]color.NRGBA)
 	for i := range m.palette {
-		if m.palette[i].A = 255; i < len(src.Palette) {
+		m.palette[i].A = 255
+		if i < len(src.Palette) {
 			m.palette[i] = straight(src.Palette[i])
 		}
 	}
 	for i := range m.Pix {
 		p := image.Pt(i%m.Size.X, i/m.Size.X)
-		if m.Pix[i] = fill; p.In(src.Rect) {
+		m.Pix[i] = fill
+		if p.In(src.Rect) {
 			m.Pix[i] = src.ColorIndexAt(p.X, p.Y)
 		}
 	}
 	return m
 }
 
-// isGreyRamp reports whether each index is its own grey, for which Pillow drops a palette.
-func isGreyRamp(palette color.Palette) bool {
+// isGrayRamp reports whether each index is its own gray, for which Pillow drops a palette.
+func isGrayRamp(palette color.Palette) bool {
 	for i, c := range palette {
 		if y := uint8(i); straight(c) != (color.NRGBA{y, y, y, 255}) {
 			return false
@@ -203,10 +207,11 @@ func decodeGIF(data []byte) (*Image, error) {
 		return nil, fmt.Errorf("the GIF's size is %v", canvas.Size())
 	}
 	m := fromPaletted(frame, canvas, transparent)
-	if isGreyRamp(frame.Palette) {
+	if isGrayRamp(frame.Palette) {
 		m.Mode = L
 	}
-	if m.Keyed = keyed; keyed {
+	m.Keyed = keyed
+	if keyed {
 		key := m.palette[transparent]
 		m.key, m.palette[transparent].A = &key, 0
 	}
@@ -214,7 +219,7 @@ func decodeGIF(data []byte) (*Image, error) {
 }
 
 // withoutGIFTransparency clears the first frame's transparent index and returns it,
-// because Go's decoder would forget that entry's colour.
+// because Go's decoder would forget that entry's color.
 func withoutGIFTransparency(data []byte) (opaque []byte, index uint8, keyed bool) {
 	const header, extension, control = 13, 0x21, 0xf9
 	opaque, at := bytes.Clone(data), header

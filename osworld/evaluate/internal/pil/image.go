@@ -33,11 +33,11 @@ type Image struct {
 	Size image.Point
 	// Pix holds the pixels row by row, without padding.
 	Pix []uint8
-	// Keyed is set if the file marks a colour, or entries of its palette, as transparent.
+	// Keyed is set if the file marks a color, or entries of its palette, as transparent.
 	Keyed bool
 
 	palette *[256]color.NRGBA
-	key     *color.NRGBA // the transparent colour, with an alpha of 255
+	key     *color.NRGBA // the transparent color, with an alpha of 255
 }
 
 // New returns a black image.
@@ -61,7 +61,7 @@ func (m *Image) Pixel(i int) []uint8 {
 	return m.Pix[i*n : (i+1)*n]
 }
 
-func (m *Image) colour(i int) color.NRGBA {
+func (m *Image) color(i int) color.NRGBA {
 	var c color.NRGBA
 	switch p := m.Pixel(i); m.Mode {
 	case P:
@@ -103,7 +103,7 @@ func (m *Image) Convert(mode Mode) *Image {
 	}
 	out := New(mode, m.Size)
 	for i := range m.Len() {
-		out.set(i, m.colour(i))
+		out.set(i, m.color(i))
 	}
 	return out
 }
@@ -140,7 +140,7 @@ func (m *Image) Mirror() *Image {
 // Visible returns the bounds of the pixels that are not wholly transparent.
 func (m *Image) Visible() (bounds image.Rectangle) {
 	for i := range m.Len() {
-		if x, y := i%m.Size.X, i/m.Size.X; m.colour(i).A != 0 {
+		if x, y := i%m.Size.X, i/m.Size.X; m.color(i).A != 0 {
 			bounds = bounds.Union(image.Rect(x, y, x+1, y+1))
 		}
 	}
@@ -151,10 +151,11 @@ func (m *Image) Visible() (bounds image.Rectangle) {
 func (m *Image) HSV() (hue, saturation, value *Image) {
 	hue, saturation, value = New(L, m.Size), New(L, m.Size), New(L, m.Size)
 	for i := range m.Len() {
-		c := m.colour(i)
+		c := m.color(i)
 		top := max(c.R, c.G, c.B)
 		spread := float32(top - min(c.R, c.G, c.B))
-		if value.Pix[i] = top; spread == 0 {
+		value.Pix[i] = top
+		if spread == 0 {
 			continue
 		}
 		// The mix of single and double precision decides where values round.

@@ -36,9 +36,9 @@ func TestRoundsAsPillow(t *testing.T) {
 
 func TestSSIMOfFlatImages(t *testing.T) {
 	black := New(L, image.Pt(9, 8))
-	grey := black.Map(func(uint8) uint8 { return 10 })
-	assert.Equal(t, 1.0, SSIM(grey, grey, Window))
-	assert.InDelta(t, 6.5025/106.5025, SSIM(black, grey, Window), 1e-12)
+	gray := black.Map(func(uint8) uint8 { return 10 })
+	assert.Equal(t, 1.0, SSIM(gray, gray, Window))
+	assert.InDelta(t, 6.5025/106.5025, SSIM(black, gray, Window), 1e-12)
 }
 
 func keyedGIF(t testing.TB) []byte {
@@ -49,7 +49,7 @@ func keyedGIF(t testing.TB) []byte {
 	return data.Bytes()
 }
 
-func TestAGIFKeepsTheColourUnderItsTransparency(t *testing.T) {
+func TestAGIFKeepsTheColorUnderItsTransparency(t *testing.T) {
 	data := keyedGIF(t)
 	data[16] = 200 // the red of the palette's second entry
 	m, err := Decode(data)

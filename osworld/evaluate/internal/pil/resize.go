@@ -30,7 +30,7 @@ func sinc(x float64) float64 {
 }
 
 // Resize is Image.resize. Whatever the filter, P and Bilevel take the nearest
-// pixel; and colours are premultiplied, so those under transparency turn black.
+// pixel; and colors are premultiplied, so those under transparency turn black.
 func (m *Image) Resize(size image.Point, f Filter) *Image {
 	switch {
 	case size == m.Size:
@@ -97,7 +97,7 @@ func (m *Image) down(height int, f Filter) *Image {
 // fixedPoint is the number of fractional bits in a weight.
 const fixedPoint = 22
 
-// pass resamples one axis from one length to another. Neighbours along that axis
+// pass resamples one axis from one length to another. Neighbors along that axis
 // are stride bytes apart.
 func (m *Image) pass(size image.Point, from, to, stride int, f Filter) *Image {
 	if from == to {
@@ -124,11 +124,11 @@ func (m *Image) pass(size image.Point, from, to, stride int, f Filter) *Image {
 // the weights from there on.
 func (f Filter) weights(place, from, to int) (first int, weights []int) {
 	scale := float64(from) / float64(to)
-	centre, stretch := (float64(place)+0.5)*scale, max(scale, 1)
-	first = max(int(centre-f.support*stretch+0.5), 0)
-	raw, total := make([]float64, min(int(centre+f.support*stretch+0.5), from)-first), 0.0
+	center, stretch := (float64(place)+0.5)*scale, max(scale, 1)
+	first = max(int(center-f.support*stretch+0.5), 0)
+	raw, total := make([]float64, min(int(center+f.support*stretch+0.5), from)-first), 0.0
 	for k := range raw {
-		if distance := math.Abs(float64(first+k)-centre+0.5) / stretch; distance < f.support {
+		if distance := math.Abs(float64(first+k)-center+0.5) / stretch; distance < f.support {
 			raw[k] = f.at(distance)
 		}
 		total += raw[k]

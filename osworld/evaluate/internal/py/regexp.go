@@ -46,7 +46,8 @@ func Compile(pattern string, flags ...string) (*Regexp, error) {
 		classes = asciiClasses
 	}
 	body = translate(body, classes)
-	if letters = strings.NewReplacer("a", "", "u", "").Replace(letters); letters != "" {
+	letters = strings.NewReplacer("a", "", "u", "").Replace(letters)
+	if letters != "" {
 		body = "(?" + letters + ")" + body
 	}
 	re, err := regexp2.Compile(body, regexp2.None)

@@ -53,7 +53,7 @@ func MatchRule(value, rule any) (bool, error) {
 	return false, fmt.Errorf("%w: no method %q", ErrRule, method)
 }
 
-// DescribeRule words a rule for a reason: "eq 'Blue'".
+// DescribeRule formats a rule for a reason: "eq 'Blue'".
 func DescribeRule(rule any) string {
 	fields, _ := rule.(map[string]any)
 	return Str(fields["method"]) + " " + Brief(fields["ref"])

@@ -83,7 +83,8 @@ func longestRun[T comparable](a, b []T, places map[T][]int, w window) (i, j, siz
 				continue
 			}
 			n := previous[y-1] + 1
-			if current[y] = n; n > size {
+			current[y] = n
+			if n > size {
 				i, j, size = x-n+1, y-n+1, n
 			}
 		}

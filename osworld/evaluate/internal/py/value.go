@@ -1,4 +1,4 @@
-// Package py reproduces the behaviour of Python, and of a few of its libraries,
+// Package py reproduces the behavior of Python, and of a few of its libraries,
 // on which OSWorld's scores depend. It runs no Python and evaluates no code.
 //
 // Values are those of package metric: nil, bool, int64, float64, string, []any
@@ -198,7 +198,8 @@ func Float(v any) (float64, error) {
 		return n, nil
 	}
 	text, _ := v.(string)
-	if text = asciiDigits(strings.TrimSpace(text)); !floatSyntax.MatchString(text) {
+	text = asciiDigits(strings.TrimSpace(text))
+	if !floatSyntax.MatchString(text) {
 		return 0, fmt.Errorf("%s is not a number", Brief(v))
 	}
 	if strings.HasSuffix(strings.ToLower(text), "nan") {
@@ -217,7 +218,8 @@ func Int(v any) (int64, error) {
 	if n, ok := Number(v); ok {
 		text = strconv.FormatFloat(math.Trunc(n), 'f', 0, 64)
 	}
-	if text = asciiDigits(strings.TrimSpace(text)); !intSyntax.MatchString(text) {
+	text = asciiDigits(strings.TrimSpace(text))
+	if !intSyntax.MatchString(text) {
 		return 0, fmt.Errorf("%s is not an integer", Brief(v))
 	}
 	n, _ := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64) // an overflow is the nearest end

@@ -83,7 +83,8 @@ func validations(r rule, t, _ target) (metric.Verdict, error) {
 		v := metric.Fail("want none")
 		for _, tests := range wanted {
 			var err error
-			if v, err = fitsValidation(e, tests); errors.Is(err, py.ErrRule) {
+			v, err = fitsValidation(e, tests)
+			if errors.Is(err, py.ErrRule) {
 				return v, err
 			} else if err != nil {
 				return v, t.Blame(fmt.Errorf("%s, data validation: %w", t, err))
@@ -135,7 +136,8 @@ func betweenRanges(value, test any) (ok, covered bool, err error) {
 	var limits [2][]xlsx.Range
 	for i := range limits {
 		item, errItem := py.Item(test, "ref", int64(i))
-		if limits[i], err = rangesOf(item); cmp.Or(errItem, err) != nil {
+		limits[i], err = rangesOf(item)
+		if cmp.Or(errItem, err) != nil {
 			return false, false, fmt.Errorf("%w: %w", py.ErrRule, cmp.Or(errItem, err))
 		}
 	}

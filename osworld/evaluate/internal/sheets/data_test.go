@@ -62,13 +62,13 @@ func TestWhoseFault(t *testing.T) {
 	)
 }
 
-// vastSheet claims every row and column that a sheet can have.
-const vastSheet = `<dimension ref="A1:XFD1048576"/><sheetData><row r="1"><c r="A1"><v>1</v></c></row><row r="1048576" hidden="1"><c r="XFD1048576" s="2"/></row></sheetData>` +
+// hugeSheet claims every row and column that a sheet can have.
+const hugeSheet = `<dimension ref="A1:XFD1048576"/><sheetData><row r="1"><c r="A1"><v>1</v></c></row><row r="1048576" hidden="1"><c r="XFD1048576" s="2"/></row></sheetData>` +
 	`<mergeCells><mergeCell ref="B2:XFD1048575"/></mergeCells>` +
 	`<conditionalFormatting sqref="A1:XFD1048576"><cfRule type="expression" dxfId="0"><formula>A1=1</formula></cfRule></conditionalFormatting>`
 
 func TestAClaimedSizeCostsNothing(t *testing.T) {
-	file := book(t, vastSheet)
+	file := book(t, hugeSheet)
 	in := metric.Input{Result: file, Expected: file, Options: allRules}
 	allocations := testing.AllocsPerRun(1, func() {
 		v, err := compareTable(t.Context(), in)
@@ -78,7 +78,7 @@ func TestAClaimedSizeCostsNothing(t *testing.T) {
 	assert.Less(t, allocations, 20_000.0)
 	runRule(t, ruleJSON("style"),
 		row{Name: "a vast link", Result: book(t, `<hyperlinks><hyperlink ref="A1:XFD1048576" location="x"/></hyperlinks>`), Expected: file, Reason: "limit"},
-		row{Name: "a vast range", Result: book(t, strings.Replace(vastSheet, "A1=1", "MAX($A$1:$XFD$1048576)", 1)), Expected: file, Reason: "limit", Warning: "raises"})
+		row{Name: "a vast range", Result: book(t, strings.Replace(hugeSheet, "A1=1", "MAX($A$1:$XFD$1048576)", 1)), Expected: file, Reason: "limit", Warning: "raises"})
 }
 
 func TestFuzzy(t *testing.T) {
@@ -167,7 +167,7 @@ func TestSavedByLibreOffice(t *testing.T) {
 func FuzzSheet(f *testing.F) {
 	gold := book(f, ledger(2))
 	officetest.Seed(f, ledger(2))
-	officetest.Seed(f, vastSheet)
+	officetest.Seed(f, hugeSheet)
 	f.Fuzz(func(t *testing.T, sheet string) {
 		result := book(t, sheet)
 		for _, rule := range allRules["rules"].([]any) {
@@ -177,7 +177,7 @@ func FuzzSheet(f *testing.F) {
 }
 
 func BenchmarkWorkbook(b *testing.B) {
-	for _, c := range [][2]string{{"500 rows", ledger(500)}, {"5000 rows", ledger(5000)}, {"a million empty rows", vastSheet}} {
+	for _, c := range [][2]string{{"500 rows", ledger(500)}, {"5000 rows", ledger(5000)}, {"a million empty rows", hugeSheet}} {
 		b.Run(c[0], func(b *testing.B) {
 			file := book(b, c[1])
 			officetest.Benchmark(b, Metrics["compare_table"], metric.Input{Result: file, Expected: file, Options: allRules})

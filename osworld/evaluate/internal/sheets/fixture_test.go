@@ -106,7 +106,8 @@ func rules(list ...string) string { return `{"rules":[` + strings.Join(list, ","
 // runRule runs rows of compare_table, with the rule for those that have no options of their own.
 func runRule(t *testing.T, rule string, rows ...row) {
 	for i := range rows {
-		if rows[i].Func = "compare_table"; rows[i].Options == "" {
+		rows[i].Func = "compare_table"
+		if rows[i].Options == "" {
 			rows[i].Options = rules(rule)
 		}
 	}

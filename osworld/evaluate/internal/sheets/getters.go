@@ -17,7 +17,7 @@ func getLastRow(p struct {
 	Type    string `json:"file_type" param:"required"`
 	Content string `json:"file_content" param:"required"`
 }) (getter.Getter, error) {
-	g := getter.InDocument(p.Path, func(_ context.Context, _ *getter.Scene, d getter.Document) (any, error) {
+	g := getter.InDocument(p.Path, func(_ context.Context, _ *getter.State, d getter.Document) (any, error) {
 		row, err := lastRow(d.Path)
 		if err != nil {
 			return nil, getter.Zerof("%s cannot be read: %v", p.Path, err)

@@ -35,7 +35,8 @@ func readPivots(t target) (list []pivot, err error) {
 	for _, item := range found {
 		source := item.Source.Find("worksheetSource")
 		p := pivot{Pivot: item, fields: item.Table.All("pivotFields", "pivotField"), sheet: source.Attr("sheet")}
-		if p.area, err = xlsx.ParseRange(source.Attr("ref")); err != nil || !strings.Contains(source.Attr("ref"), ":") {
+		p.area, err = xlsx.ParseRange(source.Attr("ref"))
+		if err != nil || !strings.Contains(source.Attr("ref"), ":") {
 			return nil, errors.New("the source of a pivot table is not a range of cells")
 		}
 		for len(p.fields) > 0 && len(items(p.fields[0])) == 0 {
@@ -97,7 +98,8 @@ func selection(fields []*element, ordered, fair bool) facts {
 			list = append(list, name)
 		}
 		key := fmt.Sprint("field ", i)
-		if all[key] = py.List(list); !ordered {
+		all[key] = py.List(list)
+		if !ordered {
 			all[key] = set(list)
 		}
 	}
@@ -149,15 +151,15 @@ func pivots(r rule, a, b target) (metric.Verdict, error) {
 	}
 	v := compare(false)
 	if v.Score == 1 {
-		return warnOfFigures(v, a.book, b.book, want), nil
+		return warnIfFiguresDiffer(v, a.book, b.book, want), nil
 	} else if compare(true).Score == 1 {
 		v = v.Warn("the same items are shown, but OSWorld takes one marked as not hidden to differ from one with no mark")
 	}
 	return v, nil
 }
 
-// warnOfFigures is for pivot tables of the right layout, whose figures OSWorld does not look at.
-func warnOfFigures(v metric.Verdict, got, want *xlsx.Book, wanted []pivot) metric.Verdict {
+// warnIfFiguresDiffer is for pivot tables of the right layout, whose figures OSWorld does not look at.
+func warnIfFiguresDiffer(v metric.Verdict, got, want *xlsx.Book, wanted []pivot) metric.Verdict {
 	for _, p := range wanted {
 		if a, b := got.Sheet(p.sheet), want.Sheet(p.sheet); a != nil && b != nil {
 			for x, y := range cellPairs(a, b) {

@@ -30,10 +30,10 @@ var styleProps = map[string]func(styled) (any, error){
 	"font_bold":      ofFont(func(font *element) any { return isSet(font.Find("b")) }),
 	"font_italic":    ofFont(func(font *element) any { return isSet(font.Find("i")) }),
 	"font_underline": ofFont(underline),
-	"font_color":     fontColour,
+	"font_color":     fontColor,
 	"fill_type":      fillType,
-	"bgcolor":        fillColour,
-	"fgcolor":        fillColour,
+	"bgcolor":        fillColor,
+	"fgcolor":        fillColor,
 	"hyperlink":      hyperlink,
 	"merge":          func(s styled) (any, error) { return s.cell.Covered, nil },
 }
@@ -52,24 +52,24 @@ func ofFont(read func(font *element) any) func(styled) (any, error) {
 		if s.isEmpty() {
 			return nil, nil
 		} else if s.style.Font == nil {
-			return nil, errors.New("its style has no font")
+			return nil, errors.New("the cell's style has no font")
 		}
 		return read(s.style.Font), nil
 	}
 }
 
-func fontColour(s styled) (any, error) {
+func fontColor(s styled) (any, error) {
 	if !s.isEmpty() && s.style.Font.Find("color") == nil {
-		return nil, errors.New("its font has no colour")
+		return nil, errors.New("the cell's font has no colour")
 	}
-	return ofFont(func(font *element) any { return colour(font.Find("color")) })(s)
+	return ofFont(func(font *element) any { return color(font.Find("color")) })(s)
 }
 
 func numberFormat(s styled) (any, error) {
 	switch s.sheet.Content(s.cell).(type) {
 	case int64, float64:
 		if s.style.NumberFormat == "" {
-			return nil, errors.New("its conditional style has no number format")
+			return nil, errors.New("the cell's conditional style has no number format")
 		}
 		return s.style.NumberFormat, nil
 	}
@@ -83,14 +83,14 @@ func fillType(s styled) (any, error) {
 	return s.style.Fill.Name, nil
 }
 
-// fillColour reads the colour that shows, which a conditional style keeps under another name.
-func fillColour(s styled) (any, error) {
+// fillColor reads the color that shows, which a conditional style keeps under another name.
+func fillColor(s styled) (any, error) {
 	if s.style.Fill == nil || s.style.Fill.Name != "patternFill" {
 		return nil, nil
 	} else if s.style.Conditional {
-		return colour(s.style.Fill.Find("bgColor")), nil
+		return color(s.style.Fill.Find("bgColor")), nil
 	}
-	return colour(s.style.Fill.Find("fgColor")), nil
+	return color(s.style.Fill.Find("fgColor")), nil
 }
 
 func hyperlink(s styled) (any, error) {
@@ -100,13 +100,13 @@ func hyperlink(s styled) (any, error) {
 	return s.sheet.Link(s.cell.Ref), nil
 }
 
-// A namedColour is one from a theme or a palette, or the automatic one.
-type namedColour string
+// A namedColor is one from a theme or a palette, or the automatic one.
+type namedColor string
 
-func colour(e *element) any {
+func color(e *element) any {
 	for _, kind := range []string{"indexed", "theme", "auto"} {
 		if value, ok := e.Lookup(kind); ok {
-			return namedColour(kind + " colour " + py.Brief(value))
+			return namedColor(kind + " colour " + py.Brief(value))
 		}
 	}
 	rgb := e.AttrOr("rgb", "00000000")
@@ -116,10 +116,10 @@ func colour(e *element) any {
 	return rgb
 }
 
-// comparedAs is a property as OSWorld sees it, to which all named colours are one.
+// comparedAs is a property as OSWorld sees it, to which all named colors are one.
 func comparedAs(v any) any {
-	if _, ok := v.(namedColour); ok {
-		return namedColour("")
+	if _, ok := v.(namedColor); ok {
+		return namedColor("")
 	}
 	return v
 }

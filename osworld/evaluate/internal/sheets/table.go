@@ -140,7 +140,7 @@ func (r rule) target(spec any) (target, error) {
 		t.Side, t.book = judge.Expected, r.want
 	}
 	if t.book == nil {
-		return t, errors.New("it names an expected workbook, and the task has none")
+		return t, errors.New("the rule names an expected workbook, and the task has none")
 	}
 	if text[1] == 'I' {
 		t.name, t.asked = "", "at index "+text[2:]

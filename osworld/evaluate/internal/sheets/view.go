@@ -15,7 +15,7 @@ import (
 
 func (t target) view() *element { return t.Root.Find("sheetViews", "sheetView") }
 
-// panes words how a sheet is divided. How far a frozen one is scrolled plays no part.
+// panes describes how a sheet is divided. How far a frozen one is scrolled plays no part.
 func (t target) panes() string {
 	pane := t.view().Find("pane")
 	columns, rows := intAttr(pane, "xSplit"), intAttr(pane, "ySplit")

@@ -17,7 +17,7 @@ var Getters = getter.Set{"fixture_requests": getter.Plain(fixtureRequests)}
 var fixtureRequests = getter.Getter{
 	Needs:   getter.Can(machine.CanSite),
 	Offline: true,
-	Get: func(_ context.Context, s *getter.Scene) (any, error) {
+	Get: func(_ context.Context, s *getter.State) (any, error) {
 		if s.Requests == nil {
 			return nil, errors.New(`the task has no site: name its folder in "bench": {"site": ...}`)
 		}

@@ -37,7 +37,7 @@ type matcher struct {
 	Count *int `json:"count"`
 }
 
-// UnmarshalJSON refuses unknown keys: a misspelt one would match every request.
+// UnmarshalJSON refuses unknown keys: a misspelled one would match every request.
 func (m *matcher) UnmarshalJSON(data []byte) error { return param.Strict(data, m) }
 
 type rule struct {

@@ -94,8 +94,8 @@ func channels(rules *judge.Rules, key string) (rgb [3]float64) {
 	return rgb
 }
 
-// backgroundDistance scores how near the slides' backgrounds are to a colour. A
-// slide earns nothing unless it has an RGB colour other than its original one.
+// backgroundDistance scores how near the slides' backgrounds are to a color. A
+// slide earns nothing unless it has an RGB color other than its original one.
 func backgroundDistance(in metric.Input) (metric.Verdict, error) {
 	rules := judge.RulesOf(in.Expected).Default("original_rgb", nil)
 	want, original := channels(rules, "rgb"), [3]float64{-1}
@@ -116,13 +116,14 @@ func backgroundDistance(in metric.Input) (metric.Verdict, error) {
 		if err != nil {
 			return judge.Crash(err), nil
 		}
-		c, _ := colourOf(p.background()) // OSWorld takes a malformed colour for none.
+		c, _ := colorOf(p.background()) // OSWorld takes a malformed color for none.
 		distance := 1.0
 		if got := [3]float64{float64(c.rgb[0]), float64(c.rgb[1]), float64(c.rgb[2])}; c.isRGB && got != original {
 			r, g, b := got[0]-want[0], got[1]-want[1], got[2]-want[2]
 			distance = math.Sqrt(r*r+g*g+b*b) / math.Sqrt(3*255*255)
 		}
-		if total += distance; distance > farthest {
+		total += distance
+		if distance > farthest {
 			farthest, reason = distance, fmt.Sprintf("slide %d, background: want %02X%02X%02X, got %s", i+1, int(want[0]), int(want[1]), int(want[2]), c)
 		}
 		themed, partial = themed || c.name != "" && !c.isRGB, partial || 0 < distance && distance < 1
@@ -166,12 +167,12 @@ func transition(in metric.Input) (metric.Verdict, error) {
 	return v, nil
 }
 
-// judgedColour returns the colour that OSWorld takes for that of the slide number:
+// judgedColor returns the color that OSWorld takes for that of the slide number:
 // the master's last that is not black, in text if any is, or else its very last.
-func judgedColour(master *element) *element {
+func judgedColor(master *element) *element {
 	all := master.Descendants("a:solidFill", "a:srgbClr")
-	for _, colours := range [][]*element{master.Descendants("a:rPr", "a:solidFill", "a:srgbClr"), all} {
-		for _, e := range slices.Backward(colours) {
+	for _, colors := range [][]*element{master.Descendants("a:rPr", "a:solidFill", "a:srgbClr"), all} {
+		for _, e := range slices.Backward(colors) {
 			if value := e.Attr("val"); value != "" && value != "000000" {
 				return e
 			}
@@ -183,7 +184,7 @@ func judgedColour(master *element) *element {
 	return all[len(all)-1]
 }
 
-func pageNumberColour(in metric.Input) (metric.Verdict, error) {
+func pageNumberColor(in metric.Input) (metric.Verdict, error) {
 	const margin = 50
 	rules := judge.RulesOf(in.Expected)
 	want := rules.Text("color")
@@ -195,7 +196,7 @@ func pageNumberColour(in metric.Input) (metric.Verdict, error) {
 	if err != nil {
 		return judge.Crash(err), nil
 	}
-	judged := judgedColour(master)
+	judged := judgedColor(master)
 	got, err := officexml.ParseRGB(strings.TrimLeft(judged.Attr("val"), "#"))
 	if err != nil {
 		return metric.Fail("slide number: want %s, got no RGB colour in the master", py.Brief(want)), nil

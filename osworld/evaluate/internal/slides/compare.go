@@ -80,8 +80,8 @@ func (c *comparison) same(examined bool, what string, want, got any) error {
 	return nil
 }
 
-// overlook notes, if it is there, a difference that OSWorld passes over.
-func (c *comparison) overlook(there bool, what string) {
+// noteIgnored notes, if it is there, a difference that OSWorld passes over.
+func (c *comparison) noteIgnored(there bool, what string) {
 	if there && c.unseen[what] == "" {
 		c.unseen[what] = c.place()
 	}
@@ -100,7 +100,7 @@ func compareDecks(in metric.Input) (metric.Verdict, error) {
 		return metric.Verdict{}, err
 	}
 	v := metric.Pass("%d slides are the same in all that is examined", min(len(got.slides), len(want.slides)))
-	c.overlook(in.Result == nil, "the file is missing, and OSWorld opens an empty deck in its place")
+	c.noteIgnored(in.Result == nil, "the file is missing, and OSWorld opens an empty deck in its place")
 	err = c.decks(got, want)
 	if d, ok := errors.AsType[*difference](err); ok {
 		v = metric.Fail("%s", d.reason)
@@ -141,8 +141,8 @@ func (c *comparison) decks(got, want *deck) error {
 }
 
 func (c *comparison) backgrounds(got, want *page) error {
-	a, b, err := judge.Both(func(p *page) (colour, error) {
-		fill, err := colourOf(p.background())
+	a, b, err := judge.Both(func(p *page) (color, error) {
+		fill, err := colorOf(p.background())
 		if err == nil && p.background() != nil && !fill.isRGB {
 			err = fmt.Errorf("the background has the colour %s, and OSWorld can read only an RGB one", fill)
 		}
@@ -152,8 +152,8 @@ func (c *comparison) backgrounds(got, want *page) error {
 		return err
 	}
 	examined := c.on["examine_background_color"]
-	x, y, _ := judge.Both(colourOf, fillOf(got.layout).Find("a:solidFill"), fillOf(want.layout).Find("a:solidFill"))
-	c.overlook(examined && x != y && fillOf(got.root).Find("a:solidFill") == nil,
+	x, y, _ := judge.Both(colorOf, fillOf(got.layout).Find("a:solidFill"), fillOf(want.layout).Find("a:solidFill"))
+	c.noteIgnored(examined && x != y && fillOf(got.root).Find("a:solidFill") == nil,
 		"the backgrounds of the layouts differ, and OSWorld reads only the slide's and the master's")
 	return c.same(examined, "background", b, a)
 }
@@ -186,10 +186,10 @@ func (c *comparison) kinds(got, want *shape) error {
 	} else if want.kind == unknownKind && c.on["enable_debug"] { // It is OSWorld's log that asks for the kind.
 		return judge.Expected.Blame(errKind)
 	}
-	c.overlook(got.Name != want.Name, "the shapes are of different kinds, which OSWorld does not compare")
+	c.noteIgnored(got.Name != want.Name, "the shapes are of different kinds, which OSWorld does not compare")
 	if got.Name == "p:pic" && want.Name == "p:pic" {
 		a, b, err := judge.Both((*shape).image, got, want)
-		c.overlook(err == nil && a != b, "the pictures' files differ, and OSWorld never compares what a picture shows")
+		c.noteIgnored(err == nil && a != b, "the pictures' files differ, and OSWorld never compares what a picture shows")
 	}
 	return nil
 }
@@ -201,11 +201,11 @@ func (c *comparison) bullets(got, want *page) error {
 	a, gotReadable := got.bullets()
 	b, wantReadable := want.bullets()
 	if !gotReadable || !wantReadable {
-		c.overlook(!slices.Equal(a, b), "the bullets or their text differ, but an empty run makes OSWorld skip that check")
+		c.noteIgnored(!slices.Equal(a, b), "the bullets or their text differ, but an empty run makes OSWorld skip that check")
 		return nil
 	}
 	for i := range min(len(a), len(b)) {
-		c.overlook(a[i].numbering != b[i].numbering, "a paragraph's numbering differs, and OSWorld reads only bullet characters")
+		c.noteIgnored(a[i].numbering != b[i].numbering, "a paragraph's numbering differs, and OSWorld reads only bullet characters")
 		if a[i].text != b[i].text {
 			return c.differ("text", b[i].text, a[i].text)
 		}

@@ -92,7 +92,7 @@ func (c *comparison) places(got, want *shape) error {
 		return err
 	}
 	if examined := c.on["examine_shape"]; !examined || got.isBlank() && want.isBlank() {
-		c.overlook(examined && !ruled, "the place or size of a shape without text differs, which OSWorld does not compare")
+		c.noteIgnored(examined && !ruled, "the place or size of a shape without text differs, which OSWorld does not compare")
 		return nil
 	}
 	return err

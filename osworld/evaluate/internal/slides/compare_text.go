@@ -23,7 +23,7 @@ func (c *comparison) tables(got, want *shape) error {
 	for i, row := range a.rows {
 		for j, cell := range row {
 			name, wanted := fmt.Sprintf("row %d, column %d", i+1, j+1), b.rows[i][j]
-			c.overlook(cell.text() != wanted.text(), "the text of a table's cell differs, which OSWorld compares only along with bullets")
+			c.noteIgnored(cell.text() != wanted.text(), "the text of a table's cell differs, which OSWorld compares only along with bullets")
 			if len(cell) != len(wanted) {
 				return c.differ("paragraphs in "+name, len(wanted), len(cell))
 			}
@@ -53,7 +53,7 @@ func (c *comparison) texts(got, want *shape) error {
 			if max(a.level, b.level) > 1 {
 				return c.differ("level of "+py.Brief(a.text), b.level, a.level)
 			}
-			c.overlook(true, "a paragraph is indented by one level and the other by none, which OSWorld takes for the same")
+			c.noteIgnored(true, "a paragraph is indented by one level and the other by none, which OSWorld takes for the same")
 		}
 		c.sawRuns = c.sawRuns || len(a.runs) > 0 && len(b.runs) > 0 && !bothBlank(a, b)
 		if err := c.runs(a, b, c.shapeRun); err != nil {
@@ -87,12 +87,12 @@ func (c *comparison) allTexts(got, want *page) error {
 	}
 	for i := range a {
 		if !c.on["examine_alignment"] {
-			c.overlook(c.on["examine_text"] && py.Strip(a[i].text()) != py.Strip(b[i].text()),
+			c.noteIgnored(c.on["examine_text"] && py.Strip(a[i].text()) != py.Strip(b[i].text()),
 				"text in a group differs, which OSWorld compares only along with alignment")
 		} else if err := c.frames(a[i].frame, b[i].frame); err != nil {
 			return err
 		}
-		c.overlook(a[i].inGroup && !slices.Equal(formats(a[i].frame...), formats(b[i].frame...)),
+		c.noteIgnored(a[i].inGroup && !slices.Equal(formats(a[i].frame...), formats(b[i].frame...)),
 			"the format of text in a group differs, which OSWorld never compares")
 	}
 	return nil
@@ -114,7 +114,7 @@ func (c *comparison) runs(got, want paragraph, compare func(got, want run) error
 			}
 			return d
 		}
-		c.overlook(len(formats(got)) != len(formats(want)), "the format differs in runs that OSWorld leaves unpaired")
+		c.noteIgnored(len(formats(got)) != len(formats(want)), "the format differs in runs that OSWorld leaves unpaired")
 	}
 	for i := range min(len(got.runs), len(want.runs)) {
 		if got.runs[i].format == want.runs[i].format {
@@ -127,10 +127,10 @@ func (c *comparison) runs(got, want paragraph, compare func(got, want run) error
 	return nil
 }
 
-// cellRun compares runs in a table, where only the colour can be switched off.
+// cellRun compares runs in a table, where only the color can be switched off.
 func (c *comparison) cellRun(got, want run) error {
 	of := " of " + py.Brief(got.text)
-	return cmp.Or(c.colours(got, want), c.same(true, "bold"+of, want.bold, got.bold),
+	return cmp.Or(c.colors(got, want), c.same(true, "bold"+of, want.bold, got.bold),
 		c.same(true, "italic"+of, want.italic, got.italic), c.underlines(true, got, want))
 }
 
@@ -141,7 +141,7 @@ func (c *comparison) shapeRun(got, want run) error {
 		c.sizes(got, want),
 		c.same(c.on["examine_font_bold"], "bold"+of, want.bold, got.bold),
 		c.same(c.on["examine_font_italic"], "italic"+of, want.italic, got.italic),
-		c.colours(got, want),
+		c.colors(got, want),
 		c.underlines(c.on["examine_font_underline"], got, want),
 		c.same(c.on["examine_strike_through"], "strike"+of, want.strike, got.strike))
 }
@@ -150,7 +150,7 @@ func (c *comparison) sizes(got, want run) error {
 	if got.size == want.size {
 		return nil
 	} else if !c.on["examine_font_size"] {
-		c.overlook(true, "a font size differs, but the task's options switch that check off")
+		c.noteIgnored(true, "a font size differs, but the task's options switch that check off")
 		return nil
 	}
 	d := c.differ("size, in hundredths of a point, of "+py.Brief(got.text), want.size, got.size)
@@ -160,10 +160,10 @@ func (c *comparison) sizes(got, want run) error {
 	return d
 }
 
-func (c *comparison) colours(got, want run) error {
-	examined, bothRGB := c.on["examine_color_rgb"], got.colour.isRGB && want.colour.isRGB
-	c.overlook(examined && !bothRGB && got.colour != want.colour, "a text colour differs, but OSWorld compares colours only when both are RGB")
-	return c.same(examined && bothRGB, "colour of "+py.Brief(got.text), want.colour, got.colour)
+func (c *comparison) colors(got, want run) error {
+	examined, bothRGB := c.on["examine_color_rgb"], got.color.isRGB && want.color.isRGB
+	c.noteIgnored(examined && !bothRGB && got.color != want.color, "a text colour differs, but OSWorld compares colours only when both are RGB")
+	return c.same(examined && bothRGB, "colour of "+py.Brief(got.text), want.color, got.color)
 }
 
 // underlines follows python-pptx, where a single line is True, which also equals
@@ -171,7 +171,7 @@ func (c *comparison) colours(got, want run) error {
 func (c *comparison) underlines(examined bool, got, want run) error {
 	low, high := min(got.underline, want.underline), max(got.underline, want.underline)
 	if low == "" && high != "sng" || low == "sng" && high == "words" {
-		c.overlook(examined && high != "" && high != "none", "an underline differs in a way that OSWorld passes")
+		c.noteIgnored(examined && high != "" && high != "none", "an underline differs in a way that OSWorld passes")
 		return nil
 	}
 	return c.same(examined, "underline of "+py.Brief(got.text), want.underline, got.underline)

@@ -102,26 +102,26 @@ func (p *page) background() *element {
 	return fillOf(p.master).Find("a:solidFill")
 }
 
-// A colour is that of a solid fill. The zero value stands for no such fill.
-type colour struct {
-	// name is the digits of an RGB colour, or another kind's own name, such as "accent1".
+// A color is that of a solid fill. The zero value stands for no such fill.
+type color struct {
+	// name is the digits of an RGB color, or another kind's own name, such as "accent1".
 	name  string
 	rgb   officexml.RGB
 	isRGB bool
 }
 
-func colourOf(solidFill *element) (colour, error) {
+func colorOf(solidFill *element) (color, error) {
 	if e := solidFill.Find("a:srgbClr"); e != nil {
 		rgb, err := officexml.ParseRGB(e.Attr("val"))
-		return colour{rgb.String(), rgb, err == nil}, err
+		return color{rgb.String(), rgb, err == nil}, err
 	}
 	if kinds := solidFill.All("*"); len(kinds) > 0 {
-		return colour{name: py.Brief(kinds[0].AttrOr("val", kinds[0].Name))}, nil
+		return color{name: py.Brief(kinds[0].AttrOr("val", kinds[0].Name))}, nil
 	}
-	return colour{}, nil
+	return color{}, nil
 }
 
-func (c colour) String() string {
+func (c color) String() string {
 	if c.name == "" {
 		return "none"
 	}

@@ -30,13 +30,13 @@ type slideParams struct {
 }
 
 func getAudio(p slideParams) (getter.Getter, error) {
-	return getter.InDocument(p.Deck, func(ctx context.Context, s *getter.Scene, d getter.Document) (any, error) {
+	return getter.InDocument(p.Deck, func(ctx context.Context, s *getter.State, d getter.Document) (any, error) {
 		return p.media(ctx, s, d, "audio", "")
 	}), getter.CheckDest(p.Dest)
 }
 
 func getBackground(p slideParams) (getter.Getter, error) {
-	return getter.InDocument(p.Deck, func(ctx context.Context, s *getter.Scene, d getter.Document) (any, error) {
+	return getter.InDocument(p.Deck, func(ctx context.Context, s *getter.State, d getter.Document) (any, error) {
 		slide, err := parsePart(d, fmt.Sprintf("ppt/slides/slide%d.xml", p.Index+1))
 		if err != nil {
 			return nil, err
@@ -68,7 +68,7 @@ func parsePart(d getter.Document, name string) (*xmlquery.Node, error) {
 
 // media gives the slide's first file of a kind, or the one with the given ID. It is
 // in the deck, or on the machine if the deck only links to it.
-func (p slideParams) media(ctx context.Context, s *getter.Scene, d getter.Document, kind, id string) (any, error) {
+func (p slideParams) media(ctx context.Context, s *getter.State, d getter.Document, kind, id string) (any, error) {
 	links, err := parsePart(d, fmt.Sprintf("ppt/slides/_rels/slide%d.xml.rels", p.Index+1))
 	if err != nil {
 		return nil, err

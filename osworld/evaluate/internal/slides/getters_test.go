@@ -23,5 +23,5 @@ func TestADeckThatImpressWrote(t *testing.T) {
 	assert.Nil(t, b.Get(t, "audio_in_slide", slide(1)))
 	assert.Nil(t, b.Get(t, "background_image_in_slide", slide(0)))
 	assert.Nil(t, b.Get(t, "background_image_in_slide", slide(7)))
-	assert.Equal(t, []string{"slide 8 has no background image"}, b.Scene.Notes)
+	assert.Equal(t, []string{"slide 8 has no background image"}, b.State.Notes)
 }

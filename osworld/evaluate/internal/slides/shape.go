@@ -71,7 +71,8 @@ func (p *page) shapes() (shapes []*shape, err error) {
 			return nil, errors.New("the slide has ink, which python-pptx cannot read")
 		case "p:sp", "p:grpSp", "p:graphicFrame", "p:cxnSp", "p:pic":
 			s := &shape{element: e, page: p, kind: kindOf(e)}
-			if s.box, err = p.boxOf(e); err == nil && e.Name == "p:sp" {
+			s.box, err = p.boxOf(e)
+			if err == nil && e.Name == "p:sp" {
 				s.frame, err = readFrame(e.Find("p:txBody"))
 			}
 			if err != nil {

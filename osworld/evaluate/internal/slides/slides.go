@@ -11,7 +11,7 @@ import (
 // Metrics are this package's metrics.
 var Metrics = metric.Set{
 	"check_image_stretch_and_center":             judge.Positional(judge.Settled(stretched)),
-	"check_page_number_colors":                   judge.Positional(judge.Settled(pageNumberColour)),
+	"check_page_number_colors":                   judge.Positional(judge.Settled(pageNumberColor)),
 	"check_slide_orientation_Portrait":           judge.Positional(judge.Settled(portrait)),
 	"check_transition":                           judge.Positional(judge.Settled(transition)),
 	"evaluate_presentation_fill_to_rgb_distance": judge.Positional(judge.Settled(backgroundDistance)),

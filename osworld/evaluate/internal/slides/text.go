@@ -13,7 +13,7 @@ import (
 type frame []paragraph
 
 type paragraph struct {
-	// text takes in fields and line breaks, which are not runs.
+	// text includes fields and line breaks, which are not runs.
 	text      string
 	alignment string
 	level     int64
@@ -29,7 +29,7 @@ type run struct {
 type format struct {
 	font, size, underline, strike string
 	bold, italic                  bool
-	colour                        colour
+	color                         color
 }
 
 var alignments = []string{"l", "ctr", "r", "just", "justLow", "dist", "thaiDist"}
@@ -51,7 +51,8 @@ func readFrame(body *element) (frame, error) {
 }
 
 func readParagraph(e *element) (p paragraph, err error) {
-	if p.alignment = e.Find("a:pPr").AttrOr("algn", "l"); !slices.Contains(alignments, p.alignment) {
+	p.alignment = e.Find("a:pPr").AttrOr("algn", "l")
+	if !slices.Contains(alignments, p.alignment) {
 		return p, fmt.Errorf("%s is not an alignment", py.Brief(p.alignment))
 	}
 	if p.level, err = py.Int(e.Find("a:pPr").AttrOr("lvl", "0")); err != nil {
@@ -83,14 +84,14 @@ func readRun(e *element) (run, error) {
 	}
 	props := e.Find("a:rPr")
 	isOn := func(name string) bool { return props.Attr(name) == "1" || props.Attr(name) == "true" }
-	c, err := colourOf(props.Find("a:solidFill"))
+	c, err := colorOf(props.Find("a:solidFill"))
 	font, named := props.Find("a:latin").Lookup("typeface")
 	if named && font == "" {
 		font = "an empty name" // To python-pptx it is not the same as none.
 	}
 	return run{e.Find("a:t").Text(), format{
 		font: font, size: props.Attr("sz"), underline: props.Attr("u"),
-		strike: props.AttrOr("strike", "noStrike"), bold: isOn("b"), italic: isOn("i"), colour: c,
+		strike: props.AttrOr("strike", "noStrike"), bold: isOn("b"), italic: isOn("i"), color: c,
 	}}, err
 }
 

@@ -35,7 +35,7 @@ func commandError(p shell.Params) (getter.Getter, error) {
 // command gives one stream of a command, untrimmed, whatever the exit code.
 func command(p shell.Params, stream func(machine.Output) string) (getter.Getter, error) {
 	c, err := p.Parse()
-	return getter.Getter{Needs: shell.Needs(c), Late: lateFiles(c), Limit: shell.ExecLimit, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: shell.Needs(c), Late: lateFiles(c), Limit: shell.ExecLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		out, err := s.Machine.Commands.Exec(ctx, c)
 		if getter.Rejected(err) && shell.IsScript(c) {
 			return nil, getter.Zerof("%s did not run: %v", shell.Describe(c), err)
@@ -62,7 +62,7 @@ func lateFiles(c machine.Command) *getter.Late {
 var accessibilityTree = getter.Getter{
 	Needs: getter.Can(machine.CanWindows),
 	Limit: getter.TreeLimit,
-	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	Get: func(ctx context.Context, s *getter.State) (any, error) {
 		screen, err := s.Desktop.Observe(ctx, agent.XML)
 		if err != nil {
 			return nil, err
@@ -77,7 +77,7 @@ var accessibilityTree = getter.Getter{
 var terminalOutput = getter.Getter{
 	Needs: machine.Needs{Abilities: []machine.Ability{machine.CanWindows}, Programs: []string{"gnome-terminal"}},
 	Limit: getter.TreeLimit,
-	Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	Get: func(ctx context.Context, s *getter.State) (any, error) {
 		screen, err := s.Desktop.Observe(ctx, agent.Terminal)
 		if err != nil {
 			return nil, err
@@ -90,7 +90,7 @@ var terminalOutput = getter.Getter{
 	},
 }
 
-var screenSize = getter.Getter{Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+var screenSize = getter.Getter{Get: func(ctx context.Context, s *getter.State) (any, error) {
 	screen, err := s.Desktop.Observe(ctx, 0)
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ var screenSize = getter.Getter{Get: func(ctx context.Context, s *getter.Scene) (
 func windowSize(p struct {
 	Class string `json:"app_class_name" param:"required"`
 }) (getter.Getter, error) {
-	return getter.Getter{Needs: getter.Can(machine.CanWindows), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: getter.Can(machine.CanWindows), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		width, height, err := s.Machine.Windows.WindowSize(ctx, p.Class)
 		if getter.Rejected(err) {
 			return nil, getter.Zerof("%v", err)
@@ -116,7 +116,7 @@ func size(width, height int) any {
 
 func wallpaper(p getter.Dest) (getter.Getter, error) {
 	needs := getter.Can(machine.CanWindows)
-	return getter.Getter{Needs: needs, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: needs, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		return s.Save("the wallpaper", p.Dest, func(w io.Writer) error { return s.Machine.Windows.Wallpaper(ctx, w) })
 	}}, getter.CheckDest(p.Dest)
 }

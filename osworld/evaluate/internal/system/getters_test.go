@@ -25,7 +25,7 @@ func TestOnADesktop(t *testing.T) {
 		assert.Equal(t, "one", b.Text(t, "vm_file", `"path": "~/d/a", "dest": "a"`))
 		const several = `"multi": "true", "path": ["/home/user/b", "/home/user/none", "/home/user/d/a"], "dest": ["b", "none", "beside"]`
 		assert.Equal(t, []any{metric.File(b.Dir + "/b"), nil}, b.Get(t, "vm_file", several+`, "gives": [1, 0]`))
-		assert.Equal(t, []string{"/home/user/none does not exist"}, b.Scene.Notes)
+		assert.Equal(t, []string{"/home/user/none does not exist"}, b.State.Notes)
 		assert.FileExists(t, b.Dir+"/beside")
 		assert.Nil(t, b.Get(t, "vm_file", `"path": "/home/user/d", "dest": "folder"`))
 		assert.Regexp(t, `/t_\d{8}_\d{6}\.csv$`, b.Get(t, "vm_file", `"path": "~/b", "dest": "t.csv", "time_suffix": true`))
@@ -41,7 +41,7 @@ func TestOnADesktop(t *testing.T) {
 		assert.Equal(t, "err\n", b.Get(t, "vm_command_error", both))
 		assert.Equal(t, "a  b\n", b.Get(t, "vm_command_line", `"command": "echo 'a  b'"`))
 		assert.Empty(t, b.Get(t, "vm_command_line", `"command": ["cat", "none"]`))
-		assert.Equal(t, []string{`"cat none" exited with 1: "cat: none: No such file or directory"`}, b.Scene.Notes)
+		assert.Equal(t, []string{`"cat none" exited with 1: "cat: none: No such file or directory"`}, b.State.Notes)
 		assert.Contains(t, b.Zero(t, "vm_command_line", `"command": ["printf", "\\377"]`), "UTF-8")
 		_, err := b.Try(t, "vm_command_line", `"command": "absent-program | wc -l", "shell": true`)
 		assert.ErrorContains(t, err, "which the machine lacks")

@@ -14,7 +14,7 @@ import (
 // Metrics are this package's metrics.
 var Metrics = metric.Set{
 	"check_accessibility_tree":  judge.Refusing(judge.Only(judge.Plain(checkTree), "osname"), unknownQueries),
-	"check_gnome_favorite_apps": judge.Positional(favourites),
+	"check_gnome_favorite_apps": judge.Positional(favorites),
 	"check_moved_jpgs":          judge.Positional(folderHolds),
 	"is_in_vm_clickboard":       judge.Positional(clipboardHolds),
 	"is_utc_0":                  judge.Positional(isUTC),
@@ -27,7 +27,7 @@ func sameMembers(expected any, got []any) (metric.Verdict, error) {
 	return judge.Want(len(want) == len(got) && py.SameSet(want, got), want, got), rules.Err
 }
 
-func favourites(in metric.Input) (metric.Verdict, error) {
+func favorites(in metric.Input) (metric.Verdict, error) {
 	value, err := py.ParseLiteral(py.Str(in.Result))
 	var apps []any
 	if err == nil {

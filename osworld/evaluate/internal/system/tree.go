@@ -54,7 +54,8 @@ func parseRules(expected any, options map[string]any) ([]rule, error) {
 			r.source = strings.Join(fields.Texts("selectors"), ", ")
 			r.find, err = compileCSS(r.source, uris)
 		}
-		if r.hasText = fields.Has("text"); r.hasText {
+		r.hasText = fields.Has("text")
+		if r.hasText {
 			r.text, r.exact = fields.Text("text"), py.Truth(fields.Value("exact"))
 		}
 		if fields.Check(r.source, err); fields.Err != nil {

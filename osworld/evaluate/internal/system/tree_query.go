@@ -25,8 +25,8 @@ func compileXPath(source string, uris map[string]string) (func(*xmlquery.Node) [
 	}, err
 }
 
-// prefixJoint stands for the bar in prefix|name, since cascadia has no namespaces.
-const prefixJoint = "--"
+// prefixSeparator stands for the bar in prefix|name, since cascadia has no namespaces.
+const prefixSeparator = "--"
 
 var stringOrPrefix = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\w\|[a-zA-Z_]`)
 
@@ -35,7 +35,7 @@ func compileCSS(source string, uris map[string]string) (func(*xmlquery.Node) []*
 		if token[0] == '"' || token[0] == '\'' {
 			return token
 		}
-		return strings.Replace(token, "|", prefixJoint, 1)
+		return strings.Replace(token, "|", prefixSeparator, 1)
 	}))
 	return func(document *xmlquery.Node) (found []*xmlquery.Node) {
 		m := mirror{prefixes: map[string]string{}, originals: map[*html.Node]*xmlquery.Node{}}
@@ -76,7 +76,7 @@ func (m mirror) copyChildren(from *xmlquery.Node, to *html.Node) {
 
 func (m mirror) name(uri, local string) string {
 	if uri != "" {
-		local = m.prefixes[uri] + prefixJoint + local
+		local = m.prefixes[uri] + prefixSeparator + local
 	}
 	return strings.ToLower(local)
 }

@@ -53,7 +53,8 @@ func parseFilters(text string) ([]map[string]any, error) {
 		if len(runes) > 3 {
 			value = strings.ReplaceAll(strings.ReplaceAll(string(runes[1:len(runes)-2]), `\"`, `"`), `\\`, `\`)
 		}
-		if filter[key] = value; key != "condition" {
+		filter[key] = value
+		if key != "condition" {
 			continue
 		}
 		matches, err := condition.FindAll(value)

@@ -38,7 +38,8 @@ func preferences(in metric.Input) (metric.Verdict, error) {
 		}
 		rule, wanted := expect[key]
 		if !wanted {
-			if rule = unexpect[key]; rule == nil {
+			rule = unexpect[key]
+			if rule == nil {
 				continue
 			}
 		}

@@ -91,7 +91,7 @@ func recordingsFolder(c config, rules *judge.Rules) metric.Verdict {
 	return judge.If(want == value(lines[i]), "%s: want %s, got %s", key, py.Brief(want), py.Brief(value(lines[i])))
 }
 
-func sliderColours(c config, rules *judge.Rules) metric.Verdict {
+func sliderColors(c config, rules *judge.Rules) metric.Verdict {
 	const key, standard, dark = "qt-slider-colours", "153;210;153;20;210;20;255;199;15;245;39;29", 100
 	got := value(c.last(key, standard))
 	if rules.Text("type") == "match" {
@@ -101,8 +101,8 @@ func sliderColours(c config, rules *judge.Rules) metric.Verdict {
 	levels, allDark := strings.Split(got, ";"), true
 	for i, level := range levels {
 		n, err := py.Int(level)
-		inWholeColour := i < len(levels)/3*3
-		allDark = allDark && err == nil && (n < dark || !inWholeColour)
+		inWholeColor := i < len(levels)/3*3
+		allDark = allDark && err == nil && (n < dark || !inWholeColor)
 	}
 	v := judge.If(allDark, "%s: want numbers below %d, got %s", key, dark, py.Brief(got))
 	if allDark && len(levels) < 3 {

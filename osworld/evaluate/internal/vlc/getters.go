@@ -30,7 +30,7 @@ func getConfig(p getter.Dest) (getter.Getter, error) {
 	return getter.Getter{
 		Needs: needs(machine.CanFiles),
 		Late:  getter.LateIn(place.VLC, "vlcrc", ""),
-		Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+		Get: func(ctx context.Context, s *getter.State) (any, error) {
 			return s.CopyFrom(ctx, place.VLC, "vlcrc", p.Dest)
 		},
 	}, getter.CheckDest(p.Dest)
@@ -44,7 +44,7 @@ const (
 
 // getStatus gives the status page of VLC's web interface, as a file.
 func getStatus(p getter.Dest) (getter.Getter, error) {
-	return getter.Getter{Needs: needs(machine.CanPorts), Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: needs(machine.CanPorts), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		file, err := s.Save("VLC's status", p.Dest, func(w io.Writer) error { return status(ctx, s.Machine.Ports, w) })
 		if err != nil {
 			if running, unknown := s.Running(ctx, "vlc"); unknown == nil && len(running) == 0 {
@@ -77,7 +77,7 @@ func status(ctx context.Context, m machine.Ports, w io.Writer) error {
 	return err
 }
 
-// Each of these types of video has two votes for the default player, and the last one.
+// Each of videoTypes has two votes for the default player, and lastVideoType has one.
 const (
 	videoTypes = `3gp 3gpp 3gpp2 avi divx dv fli flv mp2t mp4 mp4v-es mpeg mpeg-system msvideo ogg quicktime vnd.divx
 		vnd.mpegurl vnd.rn-realvideo webm x-anim x-avi x-flc x-fli x-flv x-m4v x-matroska x-mpeg x-mpeg-system x-mpeg2
@@ -89,7 +89,7 @@ var askPlayers = machine.Command{Shell: true, Line: `for type in ` + strings.Joi
 	`; do player=$(xdg-mime query default "video/$type"); echo "$player"; echo "$player"; done; xdg-mime query default video/` + lastVideoType}
 
 // defaultPlayer gives the launcher that opens the most types of video, with a newline.
-var defaultPlayer = getter.Getter{Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands}, Programs: []string{"vlc", "xdg-mime"}}, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+var defaultPlayer = getter.Getter{Needs: machine.Needs{Abilities: []machine.Ability{machine.CanCommands}, Programs: []string{"vlc", "xdg-mime"}}, Get: func(ctx context.Context, s *getter.State) (any, error) {
 	out, err := s.Machine.Commands.Exec(ctx, askPlayers)
 	if absent := shell.NotStarted(askPlayers, out, err); absent != nil {
 		return nil, absent

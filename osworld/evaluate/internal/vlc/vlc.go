@@ -15,7 +15,7 @@ var Metrics = metric.Set{
 	"check_qt_bgcone":                           setting{key: "qt-bgcone", fallback: "1"}.metric(),
 	"check_qt_max_volume":                       setting{key: "qt-max-volume", fallback: "125"}.metric(),
 	"check_qt_minimal_view":                     setting{key: "qt-minimal-view", fallback: "0"}.metric(),
-	"check_qt_slider_colours":                   judge.Types(onConfig(sliderColours), "match", "blackish"),
+	"check_qt_slider_colours":                   judge.Types(onConfig(sliderColors), "match", "blackish"),
 	"is_vlc_fullscreen":                         judge.Positional(fullScreen),
 	"is_vlc_playing":                            judge.ZeroUnlessType(judge.Positional(playing), "file_name", "url"),
 	"is_vlc_recordings_folder":                  onConfig(recordingsFolder),

@@ -26,7 +26,7 @@ func getConfig(p struct {
 }) (getter.Getter, error) {
 	needs := getter.Can(machine.CanCommands, machine.CanFiles, machine.CanWindows)
 	needs.Programs = []string{"code"}
-	return getter.Getter{Needs: needs, Intrusive: true, Get: func(ctx context.Context, s *getter.Scene) (any, error) {
+	return getter.Getter{Needs: needs, Intrusive: true, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		limit := answerLimit
 		err := s.Machine.Windows.ActivateWindow(ctx, machine.Window{Name: "Visual Studio Code"})
 		if err == nil {
@@ -67,7 +67,7 @@ func runInPalette(ctx context.Context, d agent.Desktop, command string) error {
 	return nil
 }
 
-func workspaces(ctx context.Context, s *getter.Scene, dest string) (any, error) {
+func workspaces(ctx context.Context, s *getter.State, dest string) (any, error) {
 	if s.System == machine.SystemWindows {
 		return nil, nil
 	}

@@ -67,7 +67,8 @@ func Open(path string) (*Book, error) {
 func IsTrue(text string) bool { return text != "" && text != "0" && text != "false" && text != "f" }
 
 func (b *Book) count(records int) error {
-	if b.records += records; b.records > maxRecords {
+	b.records += records
+	if b.records > maxRecords {
 		return fmt.Errorf("%w of %d cells, rows and strings", bounded.ErrLimit, maxRecords)
 	}
 	return nil

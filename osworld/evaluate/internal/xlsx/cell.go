@@ -56,7 +56,8 @@ func (b *Book) readCell(e *element, formulas map[string]string) (c Cell, err err
 		}
 	}
 	if style := e.Attr("s"); style != "" {
-		if c.style, err = strconv.Atoi(style); err != nil || c.style < 0 || c.style >= len(b.styles.cells) {
+		c.style, err = strconv.Atoi(style)
+		if err != nil || c.style < 0 || c.style >= len(b.styles.cells) {
 			return c, fmt.Errorf("there is no style %s", py.Brief(style))
 		}
 	}

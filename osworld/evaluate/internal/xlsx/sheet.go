@@ -53,7 +53,10 @@ func (s *Sheet) read() (err error) {
 			c, err := s.book.readCell(e, formulas)
 			c.Col = cmp.Or(c.Col, at.Col+1)
 			at.Col, s.Cells = c.Col, append(s.Cells, c)
-			return true, cmp.Or(err, s.book.count(1))
+			if err != nil {
+				return true, err
+			}
+			return true, s.book.count(1)
 		case "row":
 			number, err := py.Float(e.AttrOr("r", fmt.Sprint(at.Row+1)))
 			if err != nil || !(number >= 1 && number < 1<<31) {
@@ -104,7 +107,7 @@ func (s *Sheet) order() {
 	s.Cells = kept
 }
 
-// Touch widens the extent to take in a cell, as merely asking openpyxl for it does.
+// Touch widens the extent to include a cell, as merely asking openpyxl for it does.
 func (s *Sheet) Touch(r Ref) { s.Extent = Ref{max(s.Extent.Row, r.Row), max(s.Extent.Col, r.Col)} }
 
 func (s *Sheet) search(r Ref) (int, bool) {
@@ -161,7 +164,10 @@ func (s *Sheet) readLinks() error {
 	var empty []Cell
 	for _, e := range s.Root.All("hyperlinks", "hyperlink") {
 		area, err := ParseRange(e.Attr("ref"))
-		if err := cmp.Or(err, s.book.count(area.Size())); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := s.book.count(area.Size()); err != nil {
 			return err
 		}
 		l := link{

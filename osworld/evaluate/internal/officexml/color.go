@@ -7,7 +7,7 @@ import (
 	"bench/osworld/evaluate/internal/py"
 )
 
-// An RGB is a colour's red, green and blue.
+// An RGB is a color's red, green and blue.
 type RGB [3]byte
 
 // ParseRGB reads six hexadecimal digits.
