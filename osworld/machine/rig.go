@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"image"
 	"io"
 	"net/url"
@@ -71,27 +70,6 @@ type Request struct {
 	Method string     `json:"method"`
 	Path   string     `json:"path"`
 	Form   url.Values `json:"form,omitempty"` // query and body
-}
-
-// As returns one of the machine's abilities, such as [Commands].
-func As[T any](r *Rig) (T, error) {
-	var ability T
-	switch wanted := any(&ability).(type) {
-	case *Commands:
-		*wanted = r.Machine.Commands
-	case *Files:
-		*wanted = r.Machine.Files
-	case *Windows:
-		*wanted = r.Machine.Windows
-	case *Ports:
-		*wanted = r.Machine.Ports
-	case *Site:
-		*wanted = r.Machine.Site
-	}
-	if any(ability) == nil {
-		return ability, fmt.Errorf("this machine lacks the ability %T", &ability)
-	}
-	return ability, nil
 }
 
 // Needs are what it takes to run a setup step, a getter or a whole task.

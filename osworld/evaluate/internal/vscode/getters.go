@@ -17,6 +17,9 @@ var Getters = getter.Set{"vscode_config": getter.From(getConfig)}
 // answerLimit is how long the extension gets to write its file.
 const answerLimit = 10 * time.Second
 
+// getterLimit also allows for the screen to settle before each key.
+const getterLimit = 2 * time.Minute
+
 // getConfig runs a command of the extension that the task has installed, and gives the
 // file that it writes. Failing that, it gives VS Code's own record of its folders.
 func getConfig(p struct {
@@ -26,7 +29,7 @@ func getConfig(p struct {
 }) (getter.Getter, error) {
 	needs := getter.Can(machine.CanCommands, machine.CanFiles, machine.CanWindows)
 	needs.Programs = []string{"code"}
-	return getter.Getter{Needs: needs, Intrusive: true, Get: func(ctx context.Context, s *getter.State) (any, error) {
+	return getter.Getter{Needs: needs, Intrusive: true, Limit: getterLimit, Get: func(ctx context.Context, s *getter.State) (any, error) {
 		limit := answerLimit
 		err := s.Machine.Windows.ActivateWindow(ctx, machine.Window{Name: "Visual Studio Code"})
 		if err == nil {
