@@ -50,7 +50,9 @@ func (l library) collect(ctx context.Context, r *machine.Rig, t *tasks.Task, gav
 	c := &collector{rig: &rig, evidence: e, store: getter.NewStore(stepOutputs(t)), called: map[*argument]bool{}}
 	rig.Warn = func(text string) { e.Warnings = append(e.Warnings, validText(text)) }
 	if err := c.run(ctx, l, t, checks); err != nil {
-		forwardWarnings(r, e.Warnings)
+		for _, text := range e.Warnings {
+			r.Warn(text)
+		}
 		return nil, err
 	}
 	return e, nil

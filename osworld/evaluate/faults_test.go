@@ -71,7 +71,7 @@ func TestDeadlines(t *testing.T) {
 				rig := rigtest.New(t, m)
 				rig.Machine.Files = slowFiles{m, map[string]time.Duration{"/slow": time.Minute, "/frozen": time.Hour}}
 				began := time.Now()
-				result, err := Score(t.Context(), rig.Rig, task(t, `{`+c.evaluator+`}`), false)
+				result, err := standard().score(t, rig.Rig, task(t, `{`+c.evaluator+`}`), false)
 				assert.Equal(t, c.took, time.Since(began))
 				if c.err != "" {
 					assert.ErrorContains(t, err, c.err)
@@ -131,7 +131,7 @@ func TestWhatTheAgentBrokeIsScored(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				rig := rigtest.New(t, &c.machine)
 				rig.Machine.Files = fullFiles{&c.machine}
-				result, err := Score(t.Context(), rig.Rig, task(t, `{`+c.evaluator+`}`), false)
+				result, err := standard().score(t, rig.Rig, task(t, `{`+c.evaluator+`}`), false)
 				require.NoError(t, err)
 				assert.Zero(t, result.Score)
 				assert.Contains(t, result.Reason, c.reason)

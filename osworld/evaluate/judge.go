@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"bench/osworld/evaluate/metric"
-	"bench/osworld/machine"
 	"bench/tasks"
 )
 
@@ -33,30 +32,6 @@ type Check struct {
 	Func   string
 	Score  float64
 	Reason string
-}
-
-// Score is [Collect] followed by [Judge]. Warnings also go to r.Warn.
-func Score(ctx context.Context, r *machine.Rig, t *tasks.Task, gaveUp bool) (Result, error) {
-	return standard().score(ctx, r, t, gaveUp)
-}
-
-func (l library) score(ctx context.Context, r *machine.Rig, t *tasks.Task, gaveUp bool) (Result, error) {
-	evidence, err := l.collect(ctx, r, t, gaveUp)
-	if err != nil {
-		return Result{}, err
-	}
-	result, err := l.judge(ctx, t, evidence, r.Dir)
-	forwardWarnings(r, result.Warnings)
-	return result, err
-}
-
-func forwardWarnings(r *machine.Rig, warnings []string) {
-	if r.Warn == nil {
-		return
-	}
-	for _, text := range warnings {
-		r.Warn(text)
-	}
 }
 
 // Judge scores evidence by the checks of t, with no machine. dir holds the files that

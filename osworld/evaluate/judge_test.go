@@ -29,6 +29,16 @@ func task(t *testing.T, evaluator string) *tasks.Task {
 	return loaded
 }
 
+// score collects evidence, and judges it as it is read back from JSON.
+func (l library) score(t *testing.T, r *machine.Rig, task *tasks.Task, gaveUp bool) (Result, error) {
+	t.Helper()
+	evidence, err := l.collect(t.Context(), r, task, gaveUp)
+	if err != nil {
+		return Result{}, err
+	}
+	return l.judge(t.Context(), task, throughJSON(t, evidence), r.Dir)
+}
+
 // giving returns a task whose metrics give the verdicts, and a library that has them.
 func giving(best bool, verdicts ...metric.Verdict) (*tasks.Task, library) {
 	t := &tasks.Task{Evaluator: tasks.Evaluator{Any: best}}
@@ -67,12 +77,12 @@ func TestScoringRule(t *testing.T) {
 			}
 			task, l := giving(c.best, verdicts...)
 			rig := rigtest.New(t, nil)
-			result, err := l.score(t.Context(), rig.Rig, task, false)
+			result, err := l.score(t, rig.Rig, task, false)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, result.Score)
 			assert.Len(t, result.Checks, c.ran)
 			assert.Contains(t, result.Reason, "scored")
-			assert.Equal(t, c.warned, len(rig.Warnings) > 0)
+			assert.Equal(t, c.warned, len(result.Warnings) > 0)
 		})
 	}
 }
@@ -82,7 +92,7 @@ func TestWhatIsNotAScoreIsAnError(t *testing.T) {
 		"nothing": {}, "NaN": metric.Scored(math.NaN(), "x"), "1.5": metric.Scored(1.5, "x"), "-Inf": metric.Scored(math.Inf(-1), "x"),
 	} {
 		task, l := giving(false, verdict)
-		_, err := l.score(t.Context(), rigtest.New(t, nil).Rig, task, false)
+		_, err := l.score(t, rigtest.New(t, nil).Rig, task, false)
 		assert.ErrorContains(t, err, "metric m0 gave "+want)
 	}
 }
@@ -108,7 +118,7 @@ func TestGivingUp(t *testing.T) {
 		{`{` + tracking + `}`, true, 0},
 		{`{` + tracking + `}`, false, 1},
 	} {
-		result, err := Score(t.Context(), rigtest.New(t, solved()).Rig, task(t, c.evaluator), c.gaveUp)
+		result, err := standard().score(t, rigtest.New(t, solved()).Rig, task(t, c.evaluator), c.gaveUp)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, result.Score, "%+v", c)
 		assert.NotEmpty(t, result.Reason)
@@ -118,7 +128,7 @@ func TestGivingUp(t *testing.T) {
 func TestATransientFailureIsRetriedWithoutPostconfig(t *testing.T) {
 	m := solved()
 	m.Faults = []error{errors.New("connection reset")}
-	result, err := Score(t.Context(), rigtest.New(t, m).Rig, task(t, `{`+restart+`,`+tracking+`}`), false)
+	result, err := standard().score(t, rigtest.New(t, m).Rig, task(t, `{`+restart+`,`+tracking+`}`), false)
 	require.NoError(t, err)
 	assert.Equal(t, 1.0, result.Score)
 	assert.Equal(t, []string{"launch"}, m.Calls)
@@ -133,7 +143,7 @@ func TestTheRigsFailureIsNeverAScore(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			_, err := Score(t.Context(), rigtest.New(t, m).Rig, task(t, `{`+tracking+`}`), false)
+			_, err := standard().score(t, rigtest.New(t, m).Rig, task(t, `{`+tracking+`}`), false)
 			assert.ErrorContains(t, err, want)
 			assert.ErrorContains(t, err, "getter enable_do_not_track")
 		})
@@ -142,7 +152,7 @@ func TestTheRigsFailureIsNeverAScore(t *testing.T) {
 
 func TestADeletedProfileIsTheAgentsDoing(t *testing.T) {
 	m := &rigtest.Fake{Content: map[string]string{"~/.config/google-chrome/Local State": "{}"}}
-	result, err := Score(t.Context(), rigtest.New(t, m).Rig, task(t, `{`+tracking+`}`), false)
+	result, err := standard().score(t, rigtest.New(t, m).Rig, task(t, `{`+tracking+`}`), false)
 	require.NoError(t, err)
 	assert.Zero(t, result.Score)
 	assert.Contains(t, result.Reason, "Preferences does not exist")
@@ -179,7 +189,7 @@ func TestWaitingForLateWrites(t *testing.T) {
 			m := solved()
 			rig := rigtest.New(t, m)
 			rig.Pace = c.pace
-			_, err := Score(t.Context(), rig.Rig, task(t, `{`+c.evaluator+`}`), false)
+			_, err := standard().score(t, rig.Rig, task(t, `{`+c.evaluator+`}`), false)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, m.Calls)
 		})

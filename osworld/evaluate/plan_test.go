@@ -112,10 +112,10 @@ func TestAKnownFaultWarns(t *testing.T) {
 	renamed := task(t, `{`+tracking+`}`)
 	renamed.ID = "e0df059f-28a6-4169-924f-b9623e7184cc"
 	rig := rigtest.New(t, solved())
-	_, err := Score(t.Context(), rig.Rig, renamed, false)
+	result, err := standard().score(t, rig.Rig, renamed, false)
 	require.NoError(t, err)
-	require.Len(t, rig.Warnings, 1)
-	assert.Contains(t, rig.Warnings[0], "any folder of the new name passes")
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "any folder of the new name passes")
 	assert.Empty(t, knownFault(renamed, 0))
 }
 
@@ -127,7 +127,7 @@ func compareWithGold(t *testing.T, rig *rigtest.Rig, dest string) Result {
 		want, err := judge.Gold(in.Expected, os.ReadFile)
 		return judge.If(bytes.Equal(got, want), "compared"), err
 	})}}
-	result, err := l.score(t.Context(), rig.Rig, task(t, `{"func": "same", "result": {"type": "vm_file", "path": "/a", "dest": "a"},
+	result, err := l.score(t, rig.Rig, task(t, `{"func": "same", "result": {"type": "vm_file", "path": "/a", "dest": "a"},
 		"expected": {"type": "cloud_file", "path": "plan.go", "dest": "`+dest+`"}}`), false)
 	require.NoError(t, err)
 	return result
@@ -135,9 +135,10 @@ func compareWithGold(t *testing.T, rig *rigtest.Rig, dest string) Result {
 
 func TestAGoldFileUnderTheAgentsWarns(t *testing.T) {
 	rig := rigtest.New(t, &rigtest.Fake{Content: map[string]string{"/a": "junk"}})
-	assert.Equal(t, 1.0, compareWithGold(t, rig, "a").Score)
-	require.Len(t, rig.Warnings, 1)
-	assert.Contains(t, rig.Warnings[0], "compared with itself")
+	result := compareWithGold(t, rig, "a")
+	assert.Equal(t, 1.0, result.Score)
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "compared with itself")
 }
 
 func TestAFileOfAnEarlierPassIsNotSeen(t *testing.T) {

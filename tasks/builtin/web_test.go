@@ -51,7 +51,9 @@ func TestWebTasksPassNoWrongOrExtraSubmission(t *testing.T) {
 		t.Run(task.ID, func(t *testing.T) {
 			score := func(log ...machine.Request) float64 {
 				rig := &machine.Rig{Dir: t.TempDir(), Requests: func() []machine.Request { return log }, Log: io.Discard}
-				result, err := evaluate.Score(t.Context(), rig, task, false)
+				evidence, err := evaluate.Collect(t.Context(), rig, task, false)
+				require.NoError(t, err)
+				result, err := evaluate.Judge(t.Context(), task, evidence, rig.Dir)
 				require.NoError(t, err)
 				return result.Score
 			}

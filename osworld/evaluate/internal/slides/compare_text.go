@@ -136,13 +136,16 @@ func (c *comparison) cellRun(got, want run) error {
 
 func (c *comparison) shapeRun(got, want run) error {
 	of := " of " + py.Brief(got.text)
+	size := c.sizes(got, want)
+	color := c.colors(got, want)
+	underline := c.underlines(c.on["examine_font_underline"], got, want)
 	return cmp.Or(
 		c.same(c.on["examine_font_name"], "font"+of, want.font, got.font),
-		c.sizes(got, want),
+		size,
 		c.same(c.on["examine_font_bold"], "bold"+of, want.bold, got.bold),
 		c.same(c.on["examine_font_italic"], "italic"+of, want.italic, got.italic),
-		c.colors(got, want),
-		c.underlines(c.on["examine_font_underline"], got, want),
+		color,
+		underline,
 		c.same(c.on["examine_strike_through"], "strike"+of, want.strike, got.strike))
 }
 
