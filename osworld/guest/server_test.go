@@ -168,7 +168,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	c := bare(t)
 	status, reply := c.send("/execute", python("import os"))
 	assert.Equal(t, 500, status)
-	assert.Contains(t, reply, "this guest has no Python, and this is not plain pyautogui code: it imports os")
+	assert.Contains(t, reply, "this guest has no Python, and this is not plain pyautogui code: the code imports os")
 	status, reply = c.send("/execute", python("pyautogui.click()"))
 	assert.Equal(t, 500, status)
 	assert.Contains(t, reply, "opening the display")
