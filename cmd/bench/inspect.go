@@ -54,7 +54,7 @@ folder, they are those of a recorded step; else of a live screen. No model is ca
 			}
 			step, err := inspect.Write(at, out)
 			if err != nil {
-				return err
+				return writeStatus(err)
 			}
 			t := table.Table{Header: []string{"item", "role", "text", "value", "facts"}}
 			for _, item := range step.Items {

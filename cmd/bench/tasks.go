@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -168,15 +169,14 @@ func pullFiles(cmd *cobra.Command, list []*tasks.Task) error {
 	for _, n := range each {
 		all.Add(n.Needs)
 	}
-	downloads, fetched := cache.New("", cmd.ErrOrStderr()), 0
-	for _, url := range all.URLs() {
-		if _, err = downloads.Fetch(cmd.Context(), url); err != nil {
-			break
-		}
-		fetched++
+	urls := all.URLs()
+	missing := cache.New("", cmd.ErrOrStderr()).FetchAll(cmd.Context(), urls)
+	fmt.Fprintf(cmd.OutOrStdout(), "%s in %s\n", count(len(urls)-len(missing), "file"), cache.DefaultDir())
+	if len(missing) > 0 {
+		return unfinished(fmt.Errorf("%s could not be downloaded; the same command tries only those again:\n%w",
+			count(len(missing), "file"), errors.Join(missing...)))
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "%s in %s\n", count(fetched, "file"), cache.DefaultDir())
-	return unfinished(err)
+	return nil
 }
 
 func (l *libraryFlags) listTasks(cmd *cobra.Command, selectors []string) ([]*tasks.Task, []needs.Listing, error) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +20,9 @@ If that folder exists, it is left as it is and becomes the task's site.`,
 		Args: wantArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, others, err := starter.Write(args[0])
-			if err != nil {
+			if _, unwritten := errors.AsType[*fs.PathError](err); unwritten {
+				return unfinished(err)
+			} else if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\nFit its instruction, rules, solution and near miss to the site, and then: bench tasks check %s\n",

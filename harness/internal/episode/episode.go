@@ -18,6 +18,7 @@ import (
 	"bench/agent"
 	"bench/agent/clock"
 	"bench/agent/safety"
+	"bench/harness/fixture"
 	"bench/harness/internal/cost"
 	"bench/harness/internal/redact"
 	"bench/harness/internal/variant"
@@ -69,7 +70,8 @@ type Episode struct {
 
 	machine provider.Machine
 	rig     *machine.Rig
-	masked  agent.Desktop // the machine's, with the task's secrets hidden
+	site    *fixture.Server // nil without one
+	masked  agent.Desktop   // the machine's, with the task's secrets hidden
 	journal *journal
 
 	turnStarted time.Time // zero until the agent may act

@@ -37,6 +37,11 @@ func (e *Episode) score(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if e.site != nil {
+		for _, warning := range e.site.Warnings() {
+			e.warn(warning)
+		}
+	}
 	result, err := e.judge(ctx, evidence)
 	// A reader that is interrupted may take a file for broken, and a resumed run
 	// would keep that 0.

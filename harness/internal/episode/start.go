@@ -138,9 +138,9 @@ func (e *Episode) setUp(ctx context.Context) error {
 	if b.Site == "." && !e.AdHoc { // the task's own file holds its solution and secrets
 		withheld = append(withheld, filepath.Base(e.Task.Path))
 	}
-	site := fixture.New(files, withheld...)
-	e.rig.Requests = site.Requests
-	if err := browser.ServeSite(ctx, site); err != nil {
+	e.site = fixture.New(files, withheld...)
+	e.rig.Requests = e.site.Requests
+	if err := browser.ServeSite(ctx, e.site); err != nil {
 		return err
 	}
 	if err := setup.Run(ctx, e.rig, e.Task.Config); err != nil {
