@@ -115,7 +115,8 @@ func press(count int, keys ...string) agent.Action {
 	return agent.Action{Kind: agent.Key, Keys: keys, Count: count}
 }
 
-// then is for the later part of an action, whose earlier part has been sent.
+// then adjusts the result of an action's later part: the earlier part has been sent, so
+// the effect is at least possible.
 func then(effect agent.Effect, err error) (agent.Effect, error) {
 	return max(effect, agent.Possible), err
 }
@@ -157,14 +158,14 @@ func (d *Desktop) choose(ctx context.Context, list *agent.Node, a agent.Action) 
 	return then(d.input(ctx, keys...))
 }
 
-// awaitList waits for the list that was clicked to open. A busy Chrome lets keys
-// overtake a click, and Enter would then submit the field that had the keyboard.
+// awaitList waits for the list that was clicked to open. Until it does, Enter would
+// submit the field that had the keyboard.
 func (d *Desktop) awaitList(ctx context.Context) error {
 	open := func(e *a11y.Element) bool { return e.Role == "combo-box" && e.Is(a11y.Expanded) }
 	inField := func(e *a11y.Element) bool { return e.Role == "entry" && e.Is(a11y.Focused) }
 	for deadline := time.Now().Add(listLimit); time.Now().Before(deadline); {
-		sight, err := d.lookFast(ctx, wire.Look{Settle: true, Tree: true})
-		if err != nil || !isBrowser(d.screen.App) || sight.App.Find(open) != nil || sight.App.Find(inField) == nil {
+		obs, err := d.requestObservation(ctx, wire.Observe{Settle: true, Tree: true})
+		if err != nil || !isBrowser(d.screen.App) || obs.App.Find(open) != nil || obs.App.Find(inField) == nil {
 			return err
 		}
 	}
@@ -208,7 +209,7 @@ func (d *Desktop) activate(ctx context.Context, app string) (agent.Effect, error
 	return outcome(d.m.ActivateWindow(ctx, machine.Window{Name: title, Strict: d.m.fast()}))
 }
 
-// outcome makes a refusal of a healthy machine's rejection.
+// outcome turns a healthy machine's rejection into a refusal.
 func outcome(err error) (agent.Effect, error) {
 	if rejected, ok := errors.AsType[*machine.Rejected](err); ok {
 		return agent.None, agent.Refuse("%s", rejected.Reason)

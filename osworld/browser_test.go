@@ -127,7 +127,7 @@ func (b *driver) hear() string {
 	}
 }
 
-func (b *driver) colourOf(name string) color.Color {
+func (b *driver) colorOf(name string) color.Color {
 	img, err := b.screen.Picture.Image()
 	require.NoError(b.t, err)
 	corner := b.node(name).Box.Min
@@ -237,9 +237,9 @@ func testScreen(b *driver) {
 		"spinner": "s.hidden = false; setTimeout(done, 1200)",
 	} {
 		b.run(name, outcome(onclick), func(t *testing.T) {
-			assert.Equal(t, color.RGBA{R: 255, A: 255}, b.colourOf("Go"))
+			assert.Equal(t, color.RGBA{R: 255, A: 255}, b.colorOf("Go"))
 			b.click("Go")
-			assert.Equal(t, color.RGBA{G: 255, A: 255}, b.colourOf("Done"))
+			assert.Equal(t, color.RGBA{G: 255, A: 255}, b.colorOf("Done"))
 		})
 	}
 	b.run("endless", outcome("s.hidden = false; b.onclick = () => b.textContent = 'Done'"), func(t *testing.T) {

@@ -65,7 +65,7 @@ func (d *Desktop) Observe(ctx context.Context, want agent.Senses) (*agent.Screen
 	if d.m.fast() {
 		look = d.observeFast
 	}
-	sight, err := look(ctx, want, screen)
+	obs, err := look(ctx, want, screen)
 	if err != nil {
 		return nil, err
 	}
@@ -76,29 +76,29 @@ func (d *Desktop) Observe(ctx context.Context, want agent.Senses) (*agent.Screen
 		}
 		screen.Terminal = reply.Output
 	}
-	d.describe(screen, sight, want)
+	d.describe(screen, obs, want)
 	// The caller may change its screen, as a policy does to hide secrets.
 	d.screen = &agent.Screen{App: screen.App, URL: screen.URL, Nodes: slices.Clone(screen.Nodes), Size: screen.Size}
 	return screen, nil
 }
 
-func (d *Desktop) describe(screen *agent.Screen, sight wire.Sight, want agent.Senses) {
-	view := a11y.Flatten(sight.App, sight.Size)
-	screen.Size, screen.Busy, screen.Window, screen.WindowBox = sight.Size, sight.Busy, view.Window, view.WindowBox
-	if sight.App != nil {
-		screen.App = sight.App.Name
+func (d *Desktop) describe(screen *agent.Screen, obs wire.Observation, want agent.Senses) {
+	view := a11y.Flatten(obs.App, obs.Size)
+	screen.Size, screen.Busy, screen.Window, screen.WindowBox = obs.Size, obs.Busy, view.Window, view.WindowBox
+	if obs.App != nil {
+		screen.App = obs.App.Name
 	}
-	if i := slices.IndexFunc(sight.Windows, func(w wire.Window) bool { return w.Active }); i >= 0 {
-		front := sight.Windows[i]
+	if i := slices.IndexFunc(obs.Windows, func(w wire.Window) bool { return w.Active }); i >= 0 {
+		front := obs.Windows[i]
 		screen.App, screen.Window = cmp.Or(screen.App, front.App), cmp.Or(screen.Window, front.Title)
 		screen.WindowBox = cmp.Or(screen.WindowBox, front.Box)
 	}
-	for _, w := range sight.Windows {
+	for _, w := range obs.Windows {
 		if w.App != screen.App && w.App != "" && !slices.Contains(screen.Apps, w.App) {
 			screen.Apps = append(screen.Apps, w.App)
 		}
 	}
-	d.windows, d.paths = sight.Windows, map[agent.Ref][]int{}
+	d.windows, d.paths = obs.Windows, map[agent.Ref][]int{}
 	if want&agent.Tree == 0 {
 		return
 	}
@@ -110,19 +110,19 @@ func (d *Desktop) describe(screen *agent.Screen, sight wire.Sight, want agent.Se
 }
 
 // observeFast observes through our server's own route.
-func (d *Desktop) observeFast(ctx context.Context, want agent.Senses, screen *agent.Screen) (wire.Sight, error) {
-	look := wire.Look{Settle: !d.unsettled, Tree: want&agent.Tree != 0, Pixels: want&agent.Pixels != 0, Since: d.version}
-	sight, err := d.lookFast(ctx, look)
+func (d *Desktop) observeFast(ctx context.Context, want agent.Senses, screen *agent.Screen) (wire.Observation, error) {
+	look := wire.Observe{Settle: !d.unsettled, Tree: want&agent.Tree != 0, Pixels: want&agent.Pixels != 0, Since: d.version}
+	obs, err := d.requestObservation(ctx, look)
 	if err == nil && look.Pixels {
 		screen.Picture = agent.NewPicture(d.pixels)
 	}
 	if err == nil && want&agent.XML != 0 {
 		screen.XML, err = d.m.tree(ctx)
 	}
-	return sight, err
+	return obs, err
 }
 
-func (d *Desktop) lookFast(ctx context.Context, look wire.Look) (sight wire.Sight, err error) {
+func (d *Desktop) requestObservation(ctx context.Context, look wire.Observe) (obs wire.Observation, err error) {
 	if img := d.pixels; look.Pixels && img != nil && d.spare == nil {
 		d.spare = sync.OnceValue(func() *image.RGBA { return &image.RGBA{Pix: slices.Clone(img.Pix), Stride: img.Stride, Rect: img.Rect} })
 		go d.spare()
@@ -130,82 +130,86 @@ func (d *Desktop) lookFast(ctx context.Context, look wire.Look) (sight wire.Sigh
 	err = d.m.call(ctx, postJSON(wire.ObserveRoute, look).within(treeLimit), func(body io.Reader) error {
 		r := bufio.NewReaderSize(io.LimitReader(body, maxReply), 64<<10)
 		line, err := r.ReadBytes('\n')
-		if err = cmp.Or(err, json.Unmarshal(line, &sight)); err != nil {
+		if err == nil {
+			err = json.Unmarshal(line, &obs)
+		}
+		if err != nil {
 			return fmt.Errorf("the reply %q is not an observation: %w", excerpt(string(line)), err)
 		}
-		if err := checkSight(sight); err != nil || !look.Pixels {
+		if err := checkObservation(obs); err != nil || !look.Pixels {
 			return err
 		}
-		return d.patch(r, sight)
+		return d.patch(r, obs)
 	})
-	return sight, err
+	return obs, err
 }
 
-func checkSight(sight wire.Sight) error {
-	if min(sight.Size.X, sight.Size.Y) < 1 || max(sight.Size.X, sight.Size.Y) > maxSide {
-		return fmt.Errorf("the screen claims to be %dx%d", sight.Size.X, sight.Size.Y)
+func checkObservation(obs wire.Observation) error {
+	if min(obs.Size.X, obs.Size.Y) < 1 || max(obs.Size.X, obs.Size.Y) > maxSide {
+		return fmt.Errorf("the screen claims to be %dx%d", obs.Size.X, obs.Size.Y)
 	}
-	if sight.App.Find(func(e *a11y.Element) bool { return slices.Contains(e.Children, nil) }) != nil {
+	if obs.App.Find(func(e *a11y.Element) bool { return slices.Contains(e.Children, nil) }) != nil {
 		return errors.New("the tree has a null in it")
 	}
 	return nil
 }
 
 // patch makes the new pixels from the old ones, which a Picture may still hold.
-func (d *Desktop) patch(tiles io.Reader, sight wire.Sight) error {
+func (d *Desktop) patch(tiles io.Reader, obs wire.Observation) error {
 	img := d.pixels
-	if img == nil || img.Rect.Max != sight.Size {
-		img, d.spare = image.NewRGBA(image.Rectangle{Max: sight.Size}), nil
-	} else if sight.Tiles > 0 {
+	if img == nil || img.Rect.Max != obs.Size {
+		img, d.spare = image.NewRGBA(image.Rectangle{Max: obs.Size}), nil
+	} else if obs.Tiles > 0 {
 		img, d.spare = d.spare(), nil
 	}
-	for range sight.Tiles {
+	for range obs.Tiles {
 		if err := wire.ReadTile(tiles, img); err != nil {
 			return fmt.Errorf("reading the pixels: %w", err)
 		}
 	}
-	d.pixels, d.version = img, sight.Frame
+	d.pixels, d.version = img, obs.Frame
 	return nil
 }
 
 // observeStock observes through OSWorld's routes. It reads the tree only if that is
 // wanted, so that otherwise the application and its window are not known.
-func (d *Desktop) observeStock(ctx context.Context, want agent.Senses, screen *agent.Screen) (sight wire.Sight, err error) {
+func (d *Desktop) observeStock(ctx context.Context, want agent.Senses, screen *agent.Screen) (obs wire.Observation, err error) {
 	var shot []byte
-	if shot, sight.Busy, err = d.stillShot(ctx); err != nil {
-		return sight, err
+	if shot, obs.Busy, err = d.stillShot(ctx); err != nil {
+		return obs, err
 	}
 	picture, err := agent.DecodePicture(shot)
 	if err != nil {
-		return sight, fmt.Errorf("guest server, /screenshot: %w", err)
+		return obs, fmt.Errorf("guest server, /screenshot: %w", err)
 	}
 	config, _, _ := image.DecodeConfig(bytes.NewReader(shot)) // DecodePicture has just read it
-	if sight.Size = image.Pt(config.Width, config.Height); want&agent.Pixels != 0 {
+	obs.Size = image.Pt(config.Width, config.Height)
+	if want&agent.Pixels != 0 {
 		screen.Picture = picture
 	}
 	if want&(agent.Tree|agent.XML) == 0 {
-		return sight, nil
+		return obs, nil
 	}
 	text, err := d.m.tree(ctx)
 	if err != nil {
-		return sight, err
+		return obs, err
 	}
 	if want&agent.XML != 0 {
 		screen.XML = text
 	}
 	desktop, err := a11y.ParseXML(text)
 	if err != nil {
-		return sight, fmt.Errorf("guest server, /accessibility: %w", err)
+		return obs, fmt.Errorf("guest server, /accessibility: %w", err)
 	}
-	sight.App = a11y.Front(desktop)
+	obs.App = a11y.Front(desktop)
 	for _, app := range desktop.Children {
 		for _, w := range app.Children {
 			if w.Role == "frame" && w.Name != "" {
-				sight.Windows = append(sight.Windows, wire.Window{App: app.Name, Title: w.Name})
+				obs.Windows = append(obs.Windows, wire.Window{App: app.Name, Title: w.Name})
 			}
 		}
 	}
-	return sight, nil
+	return obs, nil
 }
 
 // stillShot takes a screenshot: at the fast pace, once the screen is still.

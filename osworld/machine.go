@@ -1,5 +1,7 @@
 // Package osworld drives a machine through its guest server, which is either
 // OSWorld's own or the one in package guest.
+//
+// It is not a public package.
 package osworld
 
 import (

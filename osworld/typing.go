@@ -71,11 +71,11 @@ func (d *Desktop) goTo(ctx context.Context, text string) (agent.Effect, error) {
 		if effect, err := d.input(ctx, fill...); err != nil {
 			return effect, err
 		}
-		sight, err := d.readBack(ctx, try > 0)
+		obs, err := d.readBack(ctx, try > 0)
 		if err != nil {
 			return agent.Possible, err
 		}
-		bar := sight.App.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
+		bar := obs.App.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
 		if bar == nil || squeeze(bar.Text) == squeeze(text) {
 			return then(d.input(ctx, press(1, "enter")))
 		}
@@ -84,9 +84,9 @@ func (d *Desktop) goTo(ctx context.Context, text string) (agent.Effect, error) {
 }
 
 // readBack reads the tree in the middle of an action, by either server.
-func (d *Desktop) readBack(ctx context.Context, settle bool) (wire.Sight, error) {
+func (d *Desktop) readBack(ctx context.Context, settle bool) (wire.Observation, error) {
 	if d.m.fast() {
-		return d.lookFast(ctx, wire.Look{Tree: true, Settle: settle})
+		return d.requestObservation(ctx, wire.Observe{Tree: true, Settle: settle})
 	}
 	return d.observeStock(ctx, agent.Tree, &agent.Screen{})
 }

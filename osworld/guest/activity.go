@@ -12,23 +12,23 @@ import (
 // activity is what has lately happened on the desktop, apart from its pixels.
 type activity struct {
 	mu sync.Mutex
-	signs
+	times
 	// input is when the last key or click was sent.
 	input time.Time
 	// changed is when a program was last started, driven through a port, or answered by the host.
 	changed time.Time
-	// sources has, for each element, when its last event came. Those in restless
+	// sources has, for each element, when its last event came. Those in animated
 	// never stop sending them, and are not waited for.
 	sources  map[string]time.Time
-	restless map[string]bool
+	animated map[string]bool
 	// requests holds the connections that are waiting for the host to answer.
 	requests map[net.Conn]bool
 }
 
-// signs are the times that settling goes by.
-type signs struct {
-	// stirred is when something was last done to the desktop, or its tree changed.
-	stirred time.Time
+// times are the moments that settling goes by.
+type times struct {
+	// touched is when something was last done to the desktop, or its tree changed.
+	touched time.Time
 	// event is when its tree last changed.
 	event time.Time
 	// expected is when an outcome began to be due. It is zero once one has come.
@@ -37,8 +37,8 @@ type signs struct {
 	began, answered time.Time
 	// wasStill is set if nothing was being drawn when the last input began.
 	wasStill bool
-	// restless is set if some events are not being waited for.
-	restless bool
+	// animated is set if some events are not being waited for.
+	animated bool
 }
 
 // stillness is how long a screen must go undrawn to show that nothing is animated.
@@ -50,10 +50,10 @@ func (a *activity) update(change func(now time.Time)) {
 	change(time.Now())
 }
 
-func (a *activity) read() (s signs) {
+func (a *activity) read() (s times) {
 	a.update(func(time.Time) {
-		s = a.signs
-		s.restless = len(a.restless) > 0
+		s = a.times
+		s.animated = len(a.animated) > 0
 	})
 	return s
 }
@@ -72,12 +72,12 @@ func (a *activity) lastChange() (at time.Time) {
 	return at
 }
 
-// stir notes a change whose outcome has begun to show, such as a new window.
-func (a *activity) stir() { a.update(func(now time.Time) { a.stirred = now }) }
+// touch notes a change whose outcome has begun to show, such as a new window.
+func (a *activity) touch() { a.update(func(now time.Time) { a.touched = now }) }
 
 // expect notes that a change is due.
 func (a *activity) expect() {
-	a.update(func(now time.Time) { a.stirred, a.expected, a.began = now, now, now })
+	a.update(func(now time.Time) { a.touched, a.expected, a.began = now, now, now })
 }
 
 func (a *activity) inputBegins(drawn time.Time) {
@@ -86,37 +86,40 @@ func (a *activity) inputBegins(drawn time.Time) {
 
 func (a *activity) inputEnded() {
 	a.update(func(now time.Time) {
-		if a.stirred, a.input, a.expected = now, now, now; a.answered.After(a.began) {
+		a.touched, a.input, a.expected = now, now, now
+		if a.answered.After(a.began) {
 			a.expected = time.Time{}
 		}
 	})
 }
 
-func (a *activity) heard(e atspi.Event) {
+func (a *activity) onEvent(e atspi.Event) {
 	a.update(func(now time.Time) {
 		if len(a.sources) > 4096 || a.sources == nil {
 			a.sources = map[string]time.Time{}
 		}
-		// One that took a long rest is restless no longer.
-		if now.Sub(a.sources[e.Source]) > restlessWindow {
-			delete(a.restless, e.Source)
+		// One that took a long rest is waited for again.
+		if now.Sub(a.sources[e.Source]) > animationWindow {
+			delete(a.animated, e.Source)
 		}
-		if a.sources[e.Source] = now; a.restless[e.Source] {
+		a.sources[e.Source] = now
+		if a.animated[e.Source] {
 			return
 		}
-		if a.stirred, a.event = now, now; e.Answer {
+		a.touched, a.event = now, now
+		if e.Answer {
 			a.answered, a.expected = now, time.Time{}
 		}
 	})
 }
 
-// giveUp stops waiting for the elements and the requests that are busy now.
-func (a *activity) giveUp() {
+// ignoreOngoing stops waiting for the elements and the requests that are busy now.
+func (a *activity) ignoreOngoing() {
 	a.update(func(now time.Time) {
-		a.restless = map[string]bool{}
+		a.animated = map[string]bool{}
 		for source, at := range a.sources {
-			if now.Sub(at) < restlessWindow {
-				a.restless[source] = true
+			if now.Sub(at) < animationWindow {
+				a.animated[source] = true
 			}
 		}
 		clear(a.requests)
@@ -130,16 +133,16 @@ func (a *activity) fetching() (waiting bool) {
 }
 
 // follow watches a program's connection to the host for plain HTTP requests.
-func (a *activity) follow(conn net.Conn) net.Conn { return &followed{conn, a} }
+func (a *activity) follow(conn net.Conn) net.Conn { return &trackedConn{conn, a} }
 
-type followed struct {
+type trackedConn struct {
 	net.Conn
 	activity *activity
 }
 
 var requestLine = regexp.MustCompile(`^(GET|HEAD|POST|PUT|PATCH|DELETE) `)
 
-func (f *followed) Read(p []byte) (int, error) {
+func (f *trackedConn) Read(p []byte) (int, error) {
 	n, err := f.Conn.Read(p)
 	if a := f.activity; err != nil {
 		f.answered()
@@ -154,24 +157,24 @@ func (f *followed) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (f *followed) Write(p []byte) (int, error) {
+func (f *trackedConn) Write(p []byte) (int, error) {
 	f.answered()
 	return f.Conn.Write(p)
 }
 
-func (f *followed) Close() error {
+func (f *trackedConn) Close() error {
 	f.answered()
 	return f.Conn.Close()
 }
 
 // answered ends the wait for a request, and begins one for what the program makes
 // of the answer.
-func (f *followed) answered() {
+func (f *trackedConn) answered() {
 	a := f.activity
 	a.update(func(now time.Time) {
 		if a.requests[f] {
 			delete(a.requests, f)
-			a.stirred, a.expected, a.changed = now, now, now
+			a.touched, a.expected, a.changed = now, now, now
 		}
 	})
 }

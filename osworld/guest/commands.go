@@ -195,7 +195,8 @@ func runBash(w http.ResponseWriter, r *http.Request) error {
 		return missing("script")
 	}
 	cmd := command([]string{"/bin/bash", "-c", "exec 2>&1\n" + req.Script})
-	if cmd.Dir = expand(req.Dir); cmd.Dir != "" && !isDir(cmd.Dir) {
+	cmd.Dir = expand(req.Dir)
+	if cmd.Dir != "" && !isDir(cmd.Dir) {
 		return failf(http.StatusBadRequest, "working_dir: there is no folder %s", cmd.Dir)
 	}
 	done, err := capture(r.Context(), seconds(req.Timeout), cmd)
@@ -208,7 +209,7 @@ func runBash(w http.ResponseWriter, r *http.Request) error {
 	return sendJSON(w, done)
 }
 
-// command prepares a program in a session of its own, by which its offspring are known.
+// command prepares a program in a session of its own, by which its descendants are known.
 func command(argv []string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -18,8 +18,8 @@ import (
 const (
 	// drainLimit is how long the program in front has to read each call's input.
 	drainLimit = 10 * time.Second
-	// briskPause is the longest pause between the calls of an act.
-	briskPause = 25 * time.Millisecond
+	// fastPause is the longest pause between the calls of an act.
+	fastPause = 25 * time.Millisecond
 	// idleLimit is how long an input waits for the program to finish with the one before,
 	// not counting the program's waits for a processor. idleCap counts those too.
 	idleLimit, idleCap = 250 * time.Millisecond, 5 * time.Second
@@ -34,12 +34,12 @@ type inputQueue struct {
 	focusMayMove atomic.Bool
 }
 
-// play sends the operations, after any that are under way.
-func (s *server) play(ctx context.Context, ops []pyautogui.Op, brisk bool) error {
-	s.hands.Lock()
-	defer s.hands.Unlock()
+// sendInput sends the operations, after any that are under way.
+func (s *server) sendInput(ctx context.Context, ops []pyautogui.Op, fast bool) error {
+	s.input.Lock()
+	defer s.input.Unlock()
 	if s.starting.Load() { // a program that has only just shown a window may lose input
-		if _, _, err := s.look(ctx, wire.Look{Settle: true}); err != nil {
+		if _, _, err := s.look(ctx, wire.Observe{Settle: true}); err != nil {
 			return err
 		}
 	}
@@ -48,11 +48,11 @@ func (s *server) play(ctx context.Context, ops []pyautogui.Op, brisk bool) error
 		if err := s.perform(ctx, op, last); err != nil {
 			return err
 		}
-		if op.Kind == agent.Wait || brisk && last {
+		if op.Kind == agent.Wait || fast && last {
 			continue
 		}
-		if brisk {
-			op.Pause = min(op.Pause, briskPause)
+		if fast {
+			op.Pause = min(op.Pause, fastPause)
 		}
 		if err := clock.Sleep(ctx, op.Pause); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (s *server) perform(ctx context.Context, op pyautogui.Op, last bool) error 
 	if op.Kind == agent.Wait {
 		return d.Perform(ctx, op)
 	}
-	if s.hands.focusMayMove.Swap(false) {
+	if s.input.focusMayMove.Swap(false) {
 		awaitIdle(ctx, d)
 	}
 	if err := ctx.Err(); err != nil {
@@ -84,7 +84,7 @@ func (s *server) perform(ctx context.Context, op pyautogui.Op, last bool) error 
 	button := slices.Contains([]agent.Kind{agent.Click, agent.MouseDown, agent.MouseUp, agent.Drag}, op.Kind)
 	if op.Pause > 0 || last || button {
 		d.Drain(ctx, drainLimit)
-		s.hands.focusMayMove.Store(op.Kind != agent.Move && op.Kind != agent.Scroll)
+		s.input.focusMayMove.Store(op.Kind != agent.Move && op.Kind != agent.Scroll)
 	}
 	s.activity.inputEnded()
 	return nil

@@ -45,7 +45,7 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 	if code, ok := pythonCode(argv); ok {
 		ops, err := s.plan(code)
 		if err == nil {
-			go func() { _ = s.play(s.life, ops, false) }() // nobody hears from a launched program
+			go func() { _ = s.sendInput(s.life, ops, false) }() // nobody hears from a launched program
 			return nil
 		} else if !errors.Is(err, pyautogui.ErrNotPlain) {
 			return err
@@ -57,7 +57,8 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 	doomed := victims(argv)
 	var before []x11.Window
 	d, noDisplay := s.display()
-	if wait = wait && noDisplay == nil; wait {
+	wait = wait && noDisplay == nil
+	if wait {
 		_, _ = s.bus() // so that the program has someone to tell of its changes; it may do without
 		before = d.Windows()
 	}
@@ -109,7 +110,7 @@ func (s *server) awaitWindow(ctx context.Context, d *x11.Display, p *program, be
 	began, worked, graphical := time.Now(), time.Now(), false
 	poll(ctx, windowLimit, watchTick, func() bool {
 		for _, w := range d.Windows() {
-			if !w.Furniture && !slices.ContainsFunc(before, func(old x11.Window) bool { return old.ID == w.ID }) {
+			if !w.Auxiliary && !slices.ContainsFunc(before, func(old x11.Window) bool { return old.ID == w.ID }) {
 				return true
 			}
 		}
@@ -126,7 +127,7 @@ func (s *server) awaitWindow(ctx context.Context, d *x11.Display, p *program, be
 		}
 		return time.Since(worked) > plainIdle || time.Since(began) > plainLimit
 	})
-	s.activity.stir()
+	s.activity.touch()
 	s.starting.Store(true)
 	// These are the shell's codes for a program that it could not run.
 	if p.ended() && slices.Contains([]int{126, 127}, p.cmd.ProcessState.ExitCode()) {

@@ -14,69 +14,71 @@ import (
 )
 
 func (s *server) observe(w http.ResponseWriter, r *http.Request) error {
-	var look wire.Look
+	var look wire.Observe
 	if err := readJSON(r, &look); err != nil {
 		return err
 	}
-	sight, tiles, err := s.look(r.Context(), look)
+	obs, tiles, err := s.look(r.Context(), look)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
-	if json.NewEncoder(w).Encode(sight) == nil {
+	if json.NewEncoder(w).Encode(obs) == nil {
 		_, _ = w.Write(tiles) // if the client has gone, there is nobody to tell
 	}
 	return nil
 }
 
-func (s *server) look(ctx context.Context, look wire.Look) (sight wire.Sight, tiles []byte, err error) {
+func (s *server) look(ctx context.Context, look wire.Observe) (obs wire.Observation, tiles []byte, err error) {
 	d, err := s.display()
 	if err != nil {
-		return sight, nil, err
+		return obs, nil, err
 	}
 	// A desktop with no bus has no tree, which matters only if one is wanted.
 	bus, err := s.bus()
 	if err != nil && look.Tree {
-		return sight, nil, err
+		return obs, nil, err
 	}
-	s.eyes.Lock()
-	defer s.eyes.Unlock()
+	s.pixels.Lock()
+	defer s.pixels.Unlock()
 	var v view
 	if look.Settle {
 		v, err = s.settle(ctx, d, bus)
-		s.hands.focusMayMove.Store(false)
+		s.input.focusMayMove.Store(false)
 	} else {
 		// The tree is mostly the application's work, so the pixels are read meanwhile.
 		refreshed := make(chan error, 1)
 		go func() {
-			_, err := s.eyes.refresh(d, true)
+			_, err := s.pixels.refresh(d, true)
 			refreshed <- err
 		}()
-		v = survey(ctx, d, bus)
+		v = readView(ctx, d, bus)
 		err = <-refreshed
 	}
 	if err != nil {
-		return sight, nil, err
+		return obs, nil, err
 	}
-	if sight = v.Sight; !look.Tree && sight.App != nil {
-		sight.App = &a11y.Element{Name: sight.App.Name}
+	obs = v.Observation
+	if !look.Tree && obs.App != nil {
+		obs.App = &a11y.Element{Name: obs.App.Name}
 	}
-	if sight.Size = s.eyes.frame.Size(); look.Pixels {
-		sight.Frame, sight.Tiles, tiles = s.eyes.frame.Tiles(look.Since)
+	obs.Size = s.pixels.frame.Size()
+	if look.Pixels {
+		obs.Frame, obs.Tiles, tiles = s.pixels.frame.Tiles(look.Since)
 	}
-	return sight, tiles, nil
+	return obs, tiles, nil
 }
 
 // A view is a reading of the windows and of the tree in front.
 type view struct {
-	wire.Sight
+	wire.Observation
 	// pid is that of the program in front, or 0.
 	pid int
 }
 
-// survey reads the desktop. An application that does not answer has no tree, as it
+// readView reads the desktop. An application that does not answer has no tree, as it
 // may be ending: that is no fault of the machine's.
-func survey(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
+func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
 	var apps []*atspi.App
 	if bus != nil {
 		apps, _ = bus.Apps(ctx)
@@ -84,12 +86,13 @@ func survey(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
 	var front *atspi.App
 	active := d.Active()
 	for _, w := range d.Stack() {
-		if w.Furniture {
+		if w.Auxiliary {
 			continue
 		}
 		name := w.Class
 		if i := slices.IndexFunc(apps, func(a *atspi.App) bool { return a.PID == w.PID }); i >= 0 {
-			if name = cmp.Or(apps[i].Name(ctx), name); w.ID == active {
+			name = cmp.Or(apps[i].Name(ctx), name)
+			if w.ID == active {
 				front = apps[i]
 			}
 		}

@@ -76,7 +76,7 @@ type opening struct {
 func (o opening) await(ctx context.Context, limit time.Duration) (window x11.Window, err error) {
 	worked := time.Now()
 	ended := poll(ctx, limit, 3*watchTick, func() bool {
-		windows := slices.DeleteFunc(o.d.Windows(), func(w x11.Window) bool { return w.Furniture })
+		windows := slices.DeleteFunc(o.d.Windows(), func(w x11.Window) bool { return w.Auxiliary })
 		changed := slices.DeleteFunc(slices.Clone(windows), o.unchanged)
 		pick := func(from []x11.Window, match func(x11.Window) bool) bool {
 			i := slices.IndexFunc(from, match)

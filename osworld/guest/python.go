@@ -34,7 +34,8 @@ func words(argv []string) []string {
 
 // pythonCode returns the code of a command that is "python -c" and no more.
 func pythonCode(argv []string) (string, bool) {
-	if argv = words(argv); len(argv) == 3 && pythonName.MatchString(filepath.Base(argv[0])) && argv[1] == "-c" {
+	argv = words(argv)
+	if len(argv) == 3 && pythonName.MatchString(filepath.Base(argv[0])) && argv[1] == "-c" {
 		return argv[2], true
 	}
 	return "", false
@@ -43,7 +44,7 @@ func pythonCode(argv []string) (string, bool) {
 // plan works out the operations of plain code.
 func (s *server) plan(code string) ([]pyautogui.Op, error) {
 	var start pyautogui.Start
-	// Code that is not plain may need no display; for other code, play reports the lack.
+	// Code that is not plain may need no display; for other code, sendInput reports the lack.
 	if d, err := s.display(); err == nil {
 		size, _ := d.Size()
 		pointer, _ := d.Pointer()
@@ -56,12 +57,12 @@ func (s *server) plan(code string) ([]pyautogui.Op, error) {
 type caller struct {
 	// agent marks an action's code, whose output nobody reads.
 	agent bool
-	// brisk replaces pyautogui's pauses with waits for the application.
-	brisk bool
+	// fast replaces pyautogui's pauses with waits for the application.
+	fast bool
 }
 
 // python carries out code: here if it is plain, and else by argv, which runs it in
-// a real Python. Unless brisk, a refusal is the exit code 1, as Python's errors are.
+// a real Python. Unless fast, a refusal is the exit code 1, as Python's errors are.
 func (s *server) python(ctx context.Context, limit time.Duration, code string, argv []string, from caller) (wire.Execution, error) {
 	ops, err := s.plan(code)
 	switch {
@@ -81,14 +82,14 @@ func (s *server) python(ctx context.Context, limit time.Duration, code string, a
 			s.activity.inputEnded()
 		}
 		return done, err
-	case err != nil && from.brisk:
+	case err != nil && from.fast:
 		return wire.Execution{}, failf(http.StatusBadRequest, "%s", strings.TrimPrefix(err.Error(), agent.ErrRefused.Error()+": "))
 	case err != nil:
 		return finished(1, "", err.Error()+"\n"), nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the code timed out after %v", limit))
 	defer cancel()
-	if err := s.play(ctx, ops, from.brisk); err != nil {
+	if err := s.sendInput(ctx, ops, from.fast); err != nil {
 		return wire.Execution{}, fmt.Errorf("the input stopped part way: %w", cmp.Or(context.Cause(ctx), err))
 	}
 	return finished(0, "", ""), nil
@@ -142,7 +143,7 @@ func (s *server) act(w http.ResponseWriter, r *http.Request) error {
 	// The tree's events are missed unless they are listened for before the input.
 	// Without a bus, there are still the pixels to go by.
 	_, _ = s.bus()
-	done, err := s.python(r.Context(), executeLimit, pyautogui.Prelude+req.Code, []string{"python"}, caller{agent: true, brisk: true})
+	done, err := s.python(r.Context(), executeLimit, pyautogui.Prelude+req.Code, []string{"python"}, caller{agent: true, fast: true})
 	if err != nil {
 		return err
 	}

@@ -31,12 +31,12 @@ func (s *server) grab() (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.eyes.Lock()
-	defer s.eyes.Unlock()
-	if _, err := s.eyes.refresh(d, true); err != nil {
+	s.pixels.Lock()
+	defer s.pixels.Unlock()
+	if _, err := s.pixels.refresh(d, true); err != nil {
 		return nil, err
 	}
-	return s.eyes.frame.WithCursor(), nil
+	return s.pixels.frame.WithCursor(), nil
 }
 
 func (s *server) screenSize(w http.ResponseWriter, _ *http.Request) error {

@@ -1,5 +1,7 @@
 // Package guest is the server that runs inside a machine. It speaks OSWorld's
 // routes, and adds those that the fast pace needs. See docs/guest.md.
+//
+// It is not a public package.
 package guest
 
 import (
@@ -29,9 +31,9 @@ type server struct {
 	life    context.Context
 	callers callers
 	session session
-	// hands is held while input is sent, and eyes while the screen is watched.
-	hands    inputQueue
-	eyes     eyes
+	// input is locked while input is sent, and pixels while the screen is watched.
+	input    inputQueue
+	pixels   pixelTracker
 	activity activity
 	// starting is set from a program's first window until the screen has settled.
 	starting atomic.Bool

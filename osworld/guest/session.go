@@ -32,16 +32,16 @@ func (s *server) bus() (b *atspi.Bus, err error) {
 	if s.session.bus == nil || !s.session.bus.Alive() {
 		ctx, cancel := context.WithTimeout(s.life, 30*time.Second)
 		defer cancel()
-		s.session.bus, err = atspi.Open(ctx, s.activity.heard)
+		s.session.bus, err = atspi.Open(ctx, s.activity.onEvent)
 	}
 	return s.session.bus, err
 }
 
 func (s *server) close() {
 	s.recorder.discard()
-	s.eyes.Lock()
-	defer s.eyes.Unlock()
-	s.eyes.release()
+	s.pixels.Lock()
+	defer s.pixels.Unlock()
+	s.pixels.release()
 	s.session.displayMu.Lock()
 	defer s.session.displayMu.Unlock()
 	if s.session.display != nil {

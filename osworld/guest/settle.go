@@ -20,12 +20,12 @@ const (
 	settleTick = 10 * time.Millisecond
 	// The tree is read once the pixels have rested for two frames, and the events of a
 	// batch are in, while the rest of the wait goes on.
-	surveyQuiet, batchQuiet = 35 * time.Millisecond, 8 * time.Millisecond
+	treeQuiet, batchQuiet = 35 * time.Millisecond, 8 * time.Millisecond
 	// A screen is settled after so long without a change, or after animationQuiet
 	// if it had been changing for longer than an ordinary transition does.
 	quiet, animationQuiet, transition = 70 * time.Millisecond, 180 * time.Millisecond, 400 * time.Millisecond
-	// patience is how long an input is given to have an outcome.
-	patience = 450 * time.Millisecond
+	// outcomeLimit is how long an input is given to have an outcome.
+	outcomeLimit = 450 * time.Millisecond
 	// treeLag is how long Chrome holds changes to its tree back after sending some.
 	treeLag = 170 * time.Millisecond
 	// workLimit is how long a program that works, and shows nothing, is waited for.
@@ -34,29 +34,29 @@ const (
 	recheck = 200 * time.Millisecond
 	// A slow machine is left alone for rest times as long as a look at it took.
 	rest = 2
-	// boxLag is how long it holds back news of things that have only moved.
+	// boxLag is how long Chrome holds back the boxes of elements that have only moved.
 	boxLag = 520 * time.Millisecond
 	// The caps: ordinarily, while a page loads, and while a program starts.
 	settleCap, loadingCap, startingCap = 2500 * time.Millisecond, 10 * time.Second, 30 * time.Second
-	// What changed within restlessWindow of the cap is taken never to stop.
-	restlessWindow = 1200 * time.Millisecond
+	// What changed within animationWindow of the cap is taken never to stop.
+	animationWindow = 1200 * time.Millisecond
 )
 
 // due returns when the screen will count as settled, if nothing more happens.
-func (e *eyes) due(s signs) time.Time {
-	due := latest(e.changed, s.stirred).Add(quiet)
-	if e.changed.Sub(e.moving) > transition {
-		due = latest(due, e.changed.Add(animationQuiet))
+func (t *pixelTracker) due(s times) time.Time {
+	due := latest(t.changed, s.touched).Add(quiet)
+	if t.changed.Sub(t.moving) > transition {
+		due = latest(due, t.changed.Add(animationQuiet))
 	}
-	if e.changed.After(s.event) {
+	if t.changed.After(s.event) {
 		due = latest(due, s.event.Add(treeLag))
 	}
-	return latest(due, s.expected.Add(patience))
+	return latest(due, s.expected.Add(outcomeLimit))
 }
 
 // A wait is one wait for a settled screen.
 type wait struct {
-	*eyes
+	*pixelTracker
 	activity *activity
 	d        *x11.Display
 	bus      *atspi.Bus
@@ -70,23 +70,23 @@ type wait struct {
 	// worked is when that program was last seen at work.
 	worked time.Time
 	// These are how long the last look at the pixels took, and the last at the tree.
-	refreshTook, surveyTook time.Duration
+	refreshTook, treeTook time.Duration
 
 	reading
 }
 
-// A reading is a view that was read at the time surveyed, and has these signs of
+// A reading is a view that was read at the time readAt, and has these signs of
 // being busy.
 type reading struct {
-	view     view
-	surveyed time.Time
-	marks    []string
+	view   view
+	readAt time.Time
+	marks  []string
 }
 
 // settle waits until the screen is still, or for the cap, and returns a view that
 // was read after the last change to the pixels that the frame then holds.
 func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (view, error) {
-	w := &wait{eyes: &s.eyes, activity: &s.activity, d: d, bus: bus, began: time.Now(), delays: map[int]time.Duration{}}
+	w := &wait{pixelTracker: &s.pixels, activity: &s.activity, d: d, bus: bus, began: time.Now(), delays: map[int]time.Duration{}}
 	w.deadline, w.limit = w.began.Add(settleCap), loadingCap
 	if s.starting.Swap(false) {
 		w.limit = startingCap
@@ -94,15 +94,15 @@ func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (vi
 	if time.Since(w.keptAt) < recheck {
 		w.reading = w.kept // check reads again if anything has happened since
 	}
-	w.starved()
+	w.cpuWait()
 	if s.activity.read().wasStill {
-		w.restless = nil
+		w.animated = nil
 	}
 	for {
 		if time.Now().After(w.deadline) && !w.extend(ctx) {
-			w.giveUp()
-			s.activity.giveUp()
-			w.view.Busy, w.excused = true, w.marks
+			w.ignoreAnimations()
+			s.activity.ignoreOngoing()
+			w.view.Busy, w.ignoredMarks = true, w.marks
 			_, err := w.refresh(d, true)
 			return w.view, err
 		}
@@ -122,34 +122,35 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	w.refreshTook = time.Since(w.refreshed)
-	signs := w.activity.read()
-	last := latest(w.changed, signs.stirred)
+	times := w.activity.read()
+	last := latest(w.changed, times.touched)
 	switch {
-	case w.activity.fetching(), time.Now().Before(w.readable(signs)):
-	case w.surveyed.Before(last):
+	case w.activity.fetching(), time.Now().Before(w.readable(times)):
+	case w.readAt.Before(last):
 		// Reading the tree slows its program, so it is left until that has done.
 		if !w.working(last) {
-			w.survey(ctx)
+			w.read(ctx)
 		}
-	case w.surveyed.Before(w.boxesDue(signs).Add(surveyQuiet)):
+	case w.readAt.Before(w.boxesDue(times).Add(treeQuiet)):
 		// Chrome may send them only once a reading has asked, so it takes two.
-		if time.Now().After(w.boxesDue(signs)) {
-			w.survey(ctx)
+		if time.Now().After(w.boxesDue(times)) {
+			w.read(ctx)
 		}
 	case len(w.busy()) > 0:
-		if time.Since(w.surveyed) > max(recheck, (1+rest)*w.surveyTook) {
-			w.survey(ctx)
+		if time.Since(w.readAt) > max(recheck, (1+rest)*w.treeTook) {
+			w.read(ctx)
 		}
-	case time.Now().Before(w.due(signs)), w.working(last):
+	case time.Now().Before(w.due(times)), w.working(last):
 	default:
 		changed, err := w.refresh(w.d, true)
-		if changed || w.activity.read().stirred.After(w.surveyed) {
+		if changed || w.activity.read().touched.After(w.readAt) {
 			return false, err
 		}
-		if w.excused = w.marks; time.Since(w.stirring) > restlessWindow {
-			w.restless = nil
+		w.ignoredMarks = w.marks
+		if time.Since(w.animatedAt) > animationWindow {
+			w.animated = nil
 		}
-		if w.restless == nil && len(w.marks) == 0 && !signs.restless {
+		if w.animated == nil && len(w.marks) == 0 && !times.animated {
 			w.kept, w.keptAt = w.reading, time.Now()
 		}
 		return true, err
@@ -158,22 +159,22 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 }
 
 // readable returns when the tree will be worth reading, if nothing more happens.
-func (e *eyes) readable(s signs) time.Time {
-	if s.stirred.Equal(s.event) && s.event.After(e.changed) && e.changed.After(s.began) {
-		return latest(e.changed.Add(surveyQuiet), s.event.Add(batchQuiet))
+func (t *pixelTracker) readable(s times) time.Time {
+	if s.touched.Equal(s.event) && s.event.After(t.changed) && t.changed.After(s.began) {
+		return latest(t.changed.Add(treeQuiet), s.event.Add(batchQuiet))
 	}
-	return latest(e.changed, s.stirred).Add(surveyQuiet)
+	return latest(t.changed, s.touched).Add(treeQuiet)
 }
 
-func (w *wait) survey(ctx context.Context) {
-	w.surveyed = time.Now()
-	w.view = survey(ctx, w.d, w.bus)
-	w.marks, w.surveyTook = busyMarks(w.view), time.Since(w.surveyed)
+func (w *wait) read(ctx context.Context) {
+	w.readAt = time.Now()
+	w.view = readView(ctx, w.d, w.bus)
+	w.marks, w.treeTook = busyMarks(w.view), time.Since(w.readAt)
 }
 
 // boxesDue returns when a page's boxes will agree with its pixels, if things on it
 // may have moved with no event: in a scroll, or as they slid into place.
-func (w *wait) boxesDue(s signs) time.Time {
+func (w *wait) boxesDue(s times) time.Time {
 	scrolled := w.swept.After(s.began) && s.answered.Before(s.began)
 	switch page := w.view.App.Find(hasContent); {
 	case page == nil:
@@ -202,18 +203,18 @@ func (w *wait) left(e *a11y.Element) bool {
 }
 
 func (w *wait) busy() []string {
-	return slices.DeleteFunc(slices.Clone(w.marks), func(mark string) bool { return slices.Contains(w.excused, mark) })
+	return slices.DeleteFunc(slices.Clone(w.marks), func(mark string) bool { return slices.Contains(w.ignoredMarks, mark) })
 }
 
 // working reports whether the program in front is at work on what happened last.
-// One that animates something always is, and then this says nothing.
+// A program that animates something always is, so it does not count.
 func (w *wait) working(last time.Time) bool {
-	if !w.stirring.Before(w.began) || time.Since(last) >= workLimit {
+	if !w.animatedAt.Before(w.began) || time.Since(last) >= workLimit {
 		return false
 	}
 	// Reading the threads takes time from the program, so it is done less often the
 	// longer that works.
-	if time.Since(w.worked) < min(time.Since(last)/8, surveyQuiet) {
+	if time.Since(w.worked) < min(time.Since(last)/8, treeQuiet) {
 		return true
 	}
 	if !procs.Working(procs.Family(w.d.ActivePID())) {
@@ -223,9 +224,9 @@ func (w *wait) working(last time.Time) bool {
 	return true
 }
 
-// starved returns how long the program in front has waited for a processor since
+// cpuWait returns how long the program in front has waited for a processor since
 // this was last asked.
-func (w *wait) starved() (longest time.Duration) {
+func (w *wait) cpuWait() (longest time.Duration) {
 	for _, p := range procs.Family(w.d.ActivePID()) {
 		delay := p.Delay()
 		longest, w.delays[p.PID] = max(longest, delay-w.delays[p.PID]), delay
@@ -236,12 +237,12 @@ func (w *wait) starved() (longest time.Duration) {
 // extend moves the deadline on if there is a reason to, and else leaves a fresh view.
 func (w *wait) extend(ctx context.Context) bool {
 	inTime := time.Since(w.began) < w.limit
-	if more := w.starved(); inTime && more > recheck {
+	if more := w.cpuWait(); inTime && more > recheck {
 		w.deadline = time.Now().Add(more)
 		return true
 	}
-	w.survey(ctx)
-	moving := time.Since(w.changed) < restlessWindow || w.limit == startingCap
+	w.read(ctx)
+	moving := time.Since(w.changed) < animationWindow || w.limit == startingCap
 	w.deadline = time.Now().Add(time.Second)
 	return inTime && (w.activity.fetching() || slices.ContainsFunc(w.busy(), func(mark string) bool {
 		return strings.HasPrefix(mark, pageLoading) || moving && strings.HasPrefix(mark, pageEmpty)

@@ -55,7 +55,7 @@ func (s *server) closeWindow(w http.ResponseWriter, r *http.Request) error {
 				return !slices.ContainsFunc(d.Windows(), func(w x11.Window) bool { return w.ID == window.ID })
 			})
 		}
-		s.activity.stir()
+		s.activity.touch()
 		return err
 	})
 }
@@ -108,7 +108,7 @@ func (s *server) raise(r *http.Request, d *x11.Display, window x11.Window) error
 		return err
 	}
 	poll(r.Context(), windowGrace, watchTick, func() bool { return d.Active() == window.ID })
-	s.activity.stir()
+	s.activity.touch()
 	return nil
 }
 

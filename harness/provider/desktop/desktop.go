@@ -4,6 +4,8 @@
 // The guest is the running executable itself. Any program that imports this
 // package, a test binary included, becomes the guest when it is started with the
 // arguments that [SessionArgs] or [ServeArgs] returns, before its main function runs.
+//
+// It is not a public package.
 package desktop
 
 import (

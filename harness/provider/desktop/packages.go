@@ -36,16 +36,16 @@ func Supplies(program string) bool {
 	return err == nil
 }
 
-// futile are the programs that cannot do their work on this desktop, even where they
+// unsupported are the programs that cannot do their work on this desktop, even where they
 // are installed.
-var futile = strings.Fields("apt apt-get dpkg gnome-shell pactl pulseaudio snap su systemctl timedatectl")
+var unsupported = strings.Fields("apt apt-get dpkg gnome-shell pactl pulseaudio snap su systemctl timedatectl")
 
-// Forbids returns why a task that runs program cannot be played on this desktop, or ""
+// Forbids returns why a task that runs program cannot run on this desktop, or ""
 // if it may.
 func Forbids(program string) string {
 	const remedy = "; use OSWorld's image, with --provider docker or qemu"
 	switch {
-	case slices.Contains(futile, program):
+	case slices.Contains(unsupported, program):
 		return program + " needs root, sound or GNOME's services, which this desktop lacks" + remedy
 	case program == "code":
 		return "VS Code needs the settings and extensions that this desktop lacks" + remedy

@@ -193,7 +193,8 @@ func (v *View) noteOptions(index int) {
 		if n.Role != agent.RoleOption {
 			continue
 		}
-		if box.State |= agent.HasOptions; !box.Is(agent.Expanded) {
+		box.State |= agent.HasOptions
+		if !box.Is(agent.Expanded) {
 			box.State |= agent.Collapsed
 		}
 		if n.Is(agent.Selected) && !box.Is(agent.Editable) {

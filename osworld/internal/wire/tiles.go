@@ -10,7 +10,7 @@ import (
 
 // TileSide is the width and height of a tile, in pixels. A screen travels as the
 // tiles that changed: each is its column and row (16 bits each), a byte that says
-// whether it is all one colour, and then that colour or every pixel, as RGBA.
+// whether it is all one color, and then that color or every pixel, as RGBA.
 const TileSide = 32
 
 // Tile returns the part of a screen that the tile at a column and row covers.

@@ -20,7 +20,7 @@ const (
 	AcceptRoute = "/bench/accept" // upgrade, ?ticket=: that caller's connection
 
 	ActRoute     = "/bench/act"     // POST an Act: an Execution
-	ObserveRoute = "/bench/observe" // POST a Look: a Sight on one line, then its tiles
+	ObserveRoute = "/bench/observe" // POST an Observe: an Observation on one line, then its tiles
 	RevealRoute  = "/bench/reveal"  // POST a Reveal
 	FlushRoute   = "/bench/flush"   // POST a Flush
 
@@ -52,29 +52,29 @@ type Execution struct {
 }
 
 // An Act is code to run without pyautogui's pauses. The status 400 refuses it
-// before any input is sent. With no code, it makes the next Look wait for a change.
+// before any input is sent. With no code, it makes the next Observe wait for a change.
 type Act struct {
 	Code string `json:"code"`
 }
 
-// A Look asks for an observation.
-type Look struct {
+// An Observe asks for an observation.
+type Observe struct {
 	Settle bool `json:"settle"`
 	Tree   bool `json:"tree"`
 	Pixels bool `json:"pixels"`
-	// Since is the [Sight.Frame] whose pixels the client holds, or 0.
+	// Since is the [Observation.Frame] whose pixels the client holds, or 0.
 	Since uint64 `json:"since"`
 }
 
-// A Sight is an observation.
-type Sight struct {
+// An Observation is the state of the screen.
+type Observation struct {
 	Size image.Point `json:"size"`
 	// App is the application in front, with its tree if that was asked for.
 	App *a11y.Element `json:"app"`
 	// Windows are those that the window manager lists, from the top down.
 	Windows []Window `json:"windows"`
 	Busy    bool     `json:"busy"`
-	// Tiles counts the tiles that follow, which bring Look.Since up to Frame.
+	// Tiles counts the tiles that follow, which bring Observe.Since up to Frame.
 	Frame uint64 `json:"frame"`
 	Tiles int    `json:"tiles"`
 }

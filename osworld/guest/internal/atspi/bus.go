@@ -41,8 +41,8 @@ type Bus struct {
 	apps map[string]*App // by their names on the bus
 }
 
-// Open connects through the session bus, and calls heard with every event.
-func Open(ctx context.Context, heard func(Event)) (*Bus, error) {
+// Open connects through the session bus, and calls onEvent with every event.
+func Open(ctx context.Context, onEvent func(Event)) (*Bus, error) {
 	b := &Bus{apps: map[string]*App{}}
 	if err := b.connect(ctx); err != nil {
 		return nil, fmt.Errorf("connecting to AT-SPI: %w", err)
@@ -52,10 +52,10 @@ func Open(ctx context.Context, heard func(Event)) (*Bus, error) {
 	go func() {
 		for s := range signals {
 			if app := b.app(s.Sender); app != nil {
-				app.memory.hear(string(s.Path))
+				app.memory.invalidate(string(s.Path))
 			}
 			if event, ok := eventOf(s); ok {
-				heard(event)
+				onEvent(event)
 			}
 		}
 	}()
@@ -134,7 +134,7 @@ func (b *Bus) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, app := range b.apps {
-		go app.hangUp()
+		go app.closePipe()
 	}
 }
 
@@ -175,7 +175,7 @@ func (b *Bus) Apps(ctx context.Context) ([]*App, error) {
 	}
 	for owner, app := range b.apps {
 		if !slices.Contains(apps, app) {
-			go app.hangUp()
+			go app.closePipe()
 			delete(b.apps, owner)
 		}
 	}
@@ -190,21 +190,21 @@ func (a *App) Name(ctx context.Context) string {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		_ = a.bus.conn.Object(a.owner, rootPath).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, strings.TrimSuffix(accessible, "."), "Name").Store(&a.name)
-		a.name = a.known(a.name)
+		a.name = a.taskName(a.name)
 	}
 	return a.name
 }
 
-// known returns the name by which tasks know the application: Chromium, where it
+// taskName returns the name by which tasks know the application: Chromium, where it
 // is installed in Chrome's place, goes by Chrome's.
-func (a *App) known(name string) string {
+func (a *App) taskName(name string) string {
 	if program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", a.PID)); name == "Chromium" && strings.HasPrefix(program, "/opt/google/chrome/") {
 		return "Google Chrome"
 	}
 	return name
 }
 
-func (a *App) hangUp() {
+func (a *App) closePipe() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.pipe != nil {
@@ -213,9 +213,9 @@ func (a *App) hangUp() {
 	}
 }
 
-// converse gives talk the pipe to the application: its own bus if it has one, as
+// withPipe gives talk the pipe to the application: its own bus if it has one, as
 // that spares every call two trips through the bus's daemon.
-func (a *App) converse(ctx context.Context, talk func(*pipe) error) (err error) {
+func (a *App) withPipe(ctx context.Context, talk func(*pipe) error) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.pipe == nil {
@@ -262,7 +262,7 @@ func (b *Bus) Desktop(ctx context.Context, extent Extent) (*a11y.Element, []*App
 // child, and reports whether it was there and had that name.
 func (a *App) ScrollTo(ctx context.Context, path []int, name string) (done bool, err error) {
 	const anywhere = uint32(6)
-	err = a.converse(ctx, func(p *pipe) error {
+	err = a.withPipe(ctx, func(p *pipe) error {
 		var descend func(object string, path []int)
 		descend = func(object string, path []int) {
 			if len(path) > 0 {

@@ -21,8 +21,8 @@ type memory struct {
 // A question is a call to an object: a method, or a property.
 type question struct{ path, call string }
 
-// hear notes that the object at path has changed. It may be called at any time.
-func (m *memory) hear(path string) {
+// invalidate notes that the object at path has changed. It may be called at any time.
+func (m *memory) invalidate(path string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.changed == nil {

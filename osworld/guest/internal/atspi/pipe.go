@@ -47,7 +47,8 @@ func dialPipe(address, peer string) (*pipe, error) {
 	var socket string
 	for option := range strings.SplitSeq(strings.TrimPrefix(address, "unix:"), ",") {
 		key, value, _ := strings.Cut(option, "=")
-		if value, _ = url.PathUnescape(value); key == "path" {
+		value, _ = url.PathUnescape(value)
+		if key == "path" {
 			socket = value
 		} else if key == "abstract" {
 			socket = "@" + value
@@ -63,7 +64,7 @@ func dialPipe(address, peer string) (*pipe, error) {
 	_, _ = fmt.Fprintf(conn, "\x00AUTH EXTERNAL %x\r\n", strconv.Itoa(os.Getuid()))
 	if line, err := p.in.ReadString('\n'); !strings.HasPrefix(line, "OK") {
 		conn.Close()
-		return nil, errors.Join(fmt.Errorf("%s did not let us in", address), err)
+		return nil, errors.Join(fmt.Errorf("%s refused the connection", address), err)
 	}
 	p.out = []byte("BEGIN\r\n")
 	if peer != "" {
@@ -175,7 +176,8 @@ func (p *pipe) receive() error {
 	if kind == methodReturn || kind == methodError {
 		delete(p.waiting, serial)
 	}
-	if r.at = bodyStart; kind == methodReturn && then != nil {
+	r.at = bodyStart
+	if kind == methodReturn && then != nil {
 		then(r)
 	}
 	return nil
@@ -190,7 +192,8 @@ type reply struct {
 func (r *reply) align(to int) { r.at = (r.at + to - 1) &^ (to - 1) }
 
 func (r *reply) take(n int) []byte {
-	if r.at += n; r.at > len(r.data) {
+	r.at += n
+	if r.at > len(r.data) {
 		return make([]byte, min(n, 8))
 	}
 	return r.data[r.at-n : r.at]

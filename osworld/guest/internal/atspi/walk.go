@@ -72,7 +72,7 @@ type walker struct {
 // Read returns the application's tree.
 func (a *App) Read(ctx context.Context, extent Extent) (*a11y.Element, error) {
 	root := &object{Element: &a11y.Element{}, path: rootPath}
-	err := a.converse(ctx, func(p *pipe) error {
+	err := a.withPipe(ctx, func(p *pipe) error {
 		w := &walker{pipe: p, owner: a.owner, extent: extent}
 		if extent == Useful {
 			w.memory = &a.memory
@@ -98,7 +98,7 @@ func (a *App) Read(ctx context.Context, extent Extent) (*a11y.Element, error) {
 	for e := range root.All() {
 		e.Children = slices.DeleteFunc(e.Children, func(c *a11y.Element) bool { return c.Role == "" })
 	}
-	root.Name = a.known(root.Name)
+	root.Name = a.taskName(root.Name)
 	return root.Element, nil
 }
 
@@ -150,7 +150,7 @@ func (w *walker) state(o *object, then func()) {
 // it is scrolled away, so that a toolkit that misses an event cannot make the screen stale.
 const always = true
 
-func (o *object) away() bool { return !o.Shown() && !o.within.Select }
+func (o *object) offscreen() bool { return !o.Shown() && !o.within.Select }
 
 // call asks a method of Accessible that has no arguments, and property one of its
 // properties. If the answer lasts, it may come from memory, and then at once.
@@ -187,7 +187,7 @@ func (w *walker) outline(o *object, then func()) {
 			o.Box = &[4]int{r.integer(), r.integer(), r.integer(), r.integer()}
 		}, screenCoordinates)
 	}
-	w.property(o, "Name", o.away(), func(r *reply) {
+	w.property(o, "Name", o.offscreen(), func(r *reply) {
 		o.Name = r.text()
 		then()
 	})
@@ -206,7 +206,7 @@ func (w *walker) descend(o *object) {
 			}
 		})
 	default:
-		w.call(o, "GetChildren", o.away(), func(r *reply) {
+		w.call(o, "GetChildren", o.offscreen(), func(r *reply) {
 			i := 0
 			r.each(8, func() {
 				w.adopt(o, i, r)
@@ -324,7 +324,7 @@ func (w *walker) ifHas(o *object, wanted string, then func(*object)) {
 }
 
 func (w *walker) description(o *object) {
-	w.property(o, "Description", o.away(), func(r *reply) { o.Description = r.text() })
+	w.property(o, "Description", o.offscreen(), func(r *reply) { o.Description = r.text() })
 }
 
 func (w *walker) attributes(o *object) {
@@ -341,7 +341,8 @@ var placeholders = strings.NewReplacer("\ufffc", "", "\ufffd", "")
 
 func (w *walker) text(o *object) {
 	w.ask(o.path, "org.a11y.atspi.Text.GetText", func(r *reply) {
-		if o.Text = placeholders.Replace(r.text()); w.extent != Whole && len(o.Text) > maxText {
+		o.Text = placeholders.Replace(r.text())
+		if w.extent != Whole && len(o.Text) > maxText {
 			o.Text = strings.ToValidUTF8(o.Text[:maxText], "")
 		}
 	}, int32(0), int32(-1))

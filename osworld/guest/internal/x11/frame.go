@@ -90,7 +90,7 @@ func (f *Frame) grab(r image.Rectangle) ([]byte, error) {
 		data = reply.Data
 	}
 	if len(data) != 4*r.Dx()*r.Dy() {
-		return nil, errors.New("the display must have 24 bits of colour in 32-bit pixels")
+		return nil, errors.New("the display must have 24 bits of color in 32-bit pixels")
 	}
 	return data, nil
 }
@@ -111,7 +111,8 @@ func (f *Frame) Refresh(whole bool) ([]image.Rectangle, error) {
 		f.resize(size)
 		whole = true
 	}
-	if area = area.Intersect(f.img.Rect); whole {
+	area = area.Intersect(f.img.Rect)
+	if whole {
 		area = f.img.Rect
 	} else if area.Empty() {
 		return nil, nil
@@ -178,7 +179,7 @@ func convert(pix, raw []byte) (left, right int) {
 // Size returns the screen's size at the last refresh.
 func (f *Frame) Size() image.Point { return f.img.Rect.Max }
 
-// Blank reports whether r is on the screen, and all one colour.
+// Blank reports whether r is on the screen, and all one color.
 func (f *Frame) Blank(r image.Rectangle) bool {
 	if r.Empty() || !r.In(f.img.Rect) {
 		return false

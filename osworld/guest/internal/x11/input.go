@@ -1,7 +1,6 @@
 package x11
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -32,7 +31,7 @@ const (
 	burst, typingLimit = 200, 45 * time.Second
 )
 
-// clickGap parts the clicks of a double click. Chrome takes two in the same
+// clickGap separates the clicks of a double click. Chrome takes two in the same
 // millisecond for single ones.
 const clickGap = 5 * time.Millisecond
 
@@ -65,7 +64,10 @@ func repeat(ctx context.Context, times int, interval time.Duration, do func() er
 		if err := do(); err != nil {
 			return err
 		}
-		if err := cmp.Or(ctx.Err(), clock.Sleep(ctx, interval)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := clock.Sleep(ctx, interval); err != nil {
 			return err
 		}
 	}

@@ -19,13 +19,13 @@ import (
 	"bench/agent/pyautogui"
 )
 
-// A witness is a second client of a new Xvfb, which hears every key and button.
-type witness struct {
+// An observer is a second client of a new Xvfb, which hears every key and button.
+type observer struct {
 	*Display
 	conn *xgb.Conn
 }
 
-func startWitness(t *testing.T) witness {
+func startObserver(t *testing.T) observer {
 	if _, err := exec.LookPath("Xvfb"); err != nil {
 		t.Skip("Xvfb is not installed")
 	}
@@ -40,7 +40,7 @@ func startWitness(t *testing.T) witness {
 	number, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
 	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
-	var w witness
+	var w observer
 	w.Display, err = Open()
 	require.NoError(t, err)
 	t.Cleanup(w.Close)
@@ -61,7 +61,7 @@ var symbolNames = map[xproto.Keysym]string{
 }
 
 // run plays code from the point 500,400, and returns the events and the pointer.
-func (w witness) run(t *testing.T, code string) ([]string, image.Point) {
+func (w observer) run(t *testing.T, code string) ([]string, image.Point) {
 	start := image.Pt(500, 400)
 	require.NoError(t, w.glide(t.Context(), start, 0))
 	ops, err := pyautogui.Parse(code, pyautogui.Start{Size: image.Pt(1920, 1080), Pointer: &start})
@@ -97,15 +97,15 @@ func (w witness) run(t *testing.T, code string) ([]string, image.Point) {
 	}
 }
 
-// mended are the cases in which the real library loses the input.
-var mended = map[string]string{
+// libraryBugs are the cases in which the real library loses the input.
+var libraryBugs = map[string]string{
 	"pyautogui.press('super')":   "down Super_L; up Super_L",
 	"pyautogui.press('command')": "down Super_L; up Super_L",
 	"pyautogui.write('é日')":      "down é; up é; down 日; up 日",
 }
 
 func TestEvents(t *testing.T) {
-	w := startWitness(t)
+	w := startObserver(t)
 	cases := map[string]string{
 		"pyautogui.click(7, 9000, 1, 0, 'right')":            "press 3 at 7,1079; release 3 at 7,1079",
 		"pyautogui.drag(10, -10, 0.05)":                      "press 1 at 500,400; release 1 at 510,390",
@@ -114,7 +114,7 @@ func TestEvents(t *testing.T) {
 		"pyautogui.hotkey('alt', 'tab')":                     "down Alt_L; down Tab; up Tab; up Alt_L",
 		"with pyautogui.hold('shift'): pyautogui.press('A')": "down Shift_L; down a; up a; up Shift_L",
 	}
-	for _, table := range []map[string]string{cases, mended} {
+	for _, table := range []map[string]string{cases, libraryBugs} {
 		for code, want := range table {
 			events, _ := w.run(t, code)
 			assert.Equal(t, want, strings.Join(events, "; "), code)
@@ -138,7 +138,7 @@ func TestEvents(t *testing.T) {
 			if strings.Contains(want.Code, "nosuchkey") {
 				_, err := pyautogui.Parse(want.Code, pyautogui.Start{})
 				assert.ErrorIs(t, err, agent.ErrRefused)
-			} else if mended[want.Code] == "" {
+			} else if libraryBugs[want.Code] == "" {
 				events, pointer := w.run(t, want.Code)
 				assert.Equal(t, ordinary.Replace(strings.Join(want.Events, "; ")), strings.Join(events, "; "), want.Code)
 				assert.Equal(t, want.Pointer, [2]int{pointer.X, pointer.Y}, want.Code)
@@ -154,7 +154,7 @@ func TestEveryKeyHasASymbol(t *testing.T) {
 }
 
 func TestFrameFindsWhatChanged(t *testing.T) {
-	w := startWitness(t)
+	w := startObserver(t)
 	frame := w.NewFrame()
 	defer frame.Release()
 	_, err := frame.Refresh(false)

@@ -22,8 +22,8 @@ type Window struct {
 	Instance, Class string
 	PID             int
 	Box             image.Rectangle
-	// Furniture is set for the desktop's background, a dock and a splash screen.
-	Furniture bool
+	// Auxiliary is set for the desktop's background, a dock and a splash screen.
+	Auxiliary bool
 	Dialog    bool
 }
 
@@ -71,7 +71,7 @@ func (d *Display) list(property string) (windows []Window) {
 		}
 		w.Instance, w.Class, _ = strings.Cut(strings.TrimSuffix(string(d.property(id, "WM_CLASS")), "\x00"), "\x00")
 		kind := xproto.Atom(d.number(id, "_NET_WM_WINDOW_TYPE"))
-		w.Furniture = slices.ContainsFunc([]string{"DESKTOP", "DOCK", "SPLASH"}, func(name string) bool {
+		w.Auxiliary = slices.ContainsFunc([]string{"DESKTOP", "DOCK", "SPLASH"}, func(name string) bool {
 			return kind == d.atom("_NET_WM_WINDOW_TYPE_"+name)
 		})
 		w.Dialog = kind == d.atom("_NET_WM_WINDOW_TYPE_DIALOG")

@@ -19,8 +19,8 @@ const (
 	strideTiles, motionStrides, longStrides = 3, 2, 5
 )
 
-// eyes hold the screen's pixels and what is known of their changes.
-type eyes struct {
+// A pixelTracker holds the screen's pixels and what is known of their changes.
+type pixelTracker struct {
 	sync.Mutex
 	display *x11.Display
 	frame   *x11.Frame
@@ -35,33 +35,33 @@ type eyes struct {
 	// strode and strides are the same for strides.
 	strode  time.Time
 	strides int
-	// tiles has when each tile last changed. Those in restless never stop changing.
+	// tiles has when each tile last changed. Those in animated never stop changing.
 	tiles    map[image.Point]time.Time
-	restless map[image.Point]bool
-	// stirring is when a restless tile last changed.
-	stirring time.Time
-	// excused are the signs of being busy that outlasted an earlier wait.
-	excused []string
+	animated map[image.Point]bool
+	// animatedAt is when an animated tile last changed.
+	animatedAt time.Time
+	// ignoredMarks are the signs of being busy that outlasted an earlier wait.
+	ignoredMarks []string
 	// kept is what the last wait ended with, at the time keptAt, if all was still.
 	kept   reading
 	keptAt time.Time
 }
 
-func (e *eyes) release() {
-	if e.frame != nil {
-		e.frame.Release()
+func (t *pixelTracker) release() {
+	if t.frame != nil {
+		t.frame.Release()
 	}
 }
 
 // refresh updates the frame, and reports whether it changed in a way that matters.
-func (e *eyes) refresh(d *x11.Display, whole bool) (bool, error) {
-	if e.display != d {
-		e.release()
-		e.display, e.frame, e.tiles = d, d.NewFrame(), map[image.Point]time.Time{}
+func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
+	if t.display != d {
+		t.release()
+		t.display, t.frame, t.tiles = d, d.NewFrame(), map[image.Point]time.Time{}
 	}
-	drawn, before := d.DrawnAt(), e.refreshed
-	e.refreshed = time.Now()
-	changes, err := e.frame.Refresh(whole)
+	drawn, before := d.DrawnAt(), t.refreshed
+	t.refreshed = time.Now()
+	changes, err := t.frame.Refresh(whole)
 	if err != nil {
 		return false, err
 	}
@@ -69,36 +69,41 @@ func (e *eyes) refresh(d *x11.Display, whole bool) (bool, error) {
 	var count, again int
 	for _, r := range changes {
 		tile := r.Min.Div(wire.TileSide)
-		if e.restless[tile] {
-			e.stirring = time.Now()
-		} else if area, count = area.Union(r), count+1; e.tiles[tile].After(e.moving) {
-			again++
+		if t.animated[tile] {
+			t.animatedAt = time.Now()
+		} else {
+			area, count = area.Union(r), count+1
+			if t.tiles[tile].After(t.moving) {
+				again++
+			}
 		}
-		e.tiles[tile] = time.Now()
+		t.tiles[tile] = time.Now()
 	}
 	if area.Dx() <= caretWidth {
 		return false, nil
 	}
-	if drawn = latest(drawn, d.DrawnAt()); !drawn.After(latest(e.changed, before)) {
+	drawn = latest(drawn, d.DrawnAt())
+	if !drawn.After(latest(t.changed, before)) {
 		drawn = time.Now() // it was drawn in a way that the X server does not report
 	}
-	if drawn.Sub(e.changed) > animationQuiet {
-		e.moving, e.sweeps, e.strides = drawn, 0, 0
+	if drawn.Sub(t.changed) > animationQuiet {
+		t.moving, t.sweeps, t.strides = drawn, 0, 0
 	} else if again > 0 && count-again >= strideTiles {
-		e.strode, e.strides = drawn, e.strides+1
+		t.strode, t.strides = drawn, t.strides+1
 	}
-	if e.changed = drawn; count >= sweepTiles {
-		e.swept, e.sweeps = drawn, e.sweeps+1
+	t.changed = drawn
+	if count >= sweepTiles {
+		t.swept, t.sweeps = drawn, t.sweeps+1
 	}
 	return true, nil
 }
 
-// giveUp stops waiting for the parts of the screen that are changing now.
-func (e *eyes) giveUp() {
-	e.restless, e.stirring = map[image.Point]bool{}, time.Now()
-	for tile, at := range e.tiles {
-		for i := 0; i < 9 && time.Since(at) < restlessWindow; i++ {
-			e.restless[tile.Add(image.Pt(i%3-1, i/3-1))] = true
+// ignoreAnimations stops waiting for the parts of the screen that are changing now.
+func (t *pixelTracker) ignoreAnimations() {
+	t.animated, t.animatedAt = map[image.Point]bool{}, time.Now()
+	for tile, at := range t.tiles {
+		for i := 0; i < 9 && time.Since(at) < animationWindow; i++ {
+			t.animated[tile.Add(image.Pt(i%3-1, i/3-1))] = true
 		}
 	}
 }
