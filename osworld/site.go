@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
+
 	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/machine"
@@ -67,8 +69,8 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 func loaded(ctx context.Context, conn *devtools.Conn, address string) bool {
 	const test = `address => location.origin == new URL(address).origin && document.readyState == "complete"`
 	tabs, _ := conn.Tabs(ctx) // a tab that is changing pages may fail any of these calls
-	return slices.ContainsFunc(tabs, func(tab devtools.Target) (done bool) {
-		session, err := conn.Attach(ctx, tab.ID)
+	return slices.ContainsFunc(tabs, func(tab *target.Info) (done bool) {
+		session, err := conn.Attach(ctx, tab.TargetID)
 		return err == nil && session.Evaluate(ctx, &done, test, address) == nil && done
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"bench/agent"
-	"bench/agent/browser/internal/page"
+	"bench/agent/browser/internal/content"
 	"bench/agent/clock"
 	"bench/agent/devtools"
 )
@@ -35,6 +35,10 @@ func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 	if err != nil {
 		return agent.None, err
 	}
+	if err := d.tabs.sync(ctx); err != nil {
+		return agent.None, err
+	}
+	d.tabs.pin()
 	t, err := d.tabs.front(ctx)
 	if err != nil {
 		return agent.None, err
@@ -59,7 +63,7 @@ func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 		return agent.Applied, nil
 	case errors.Is(err, agent.ErrRefused):
 		return agent.None, err
-	case passing(err):
+	case transient(err):
 		return agent.Possible, agent.Refuse("%v", err)
 	default:
 		return agent.Possible, err
@@ -68,7 +72,7 @@ func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 
 // check refuses what is wrong with a in itself. It returns a with its count and
 // its keys' names in their usual form, and its target if it has one.
-func (d *Desktop) check(a agent.Action) (_ agent.Action, target *page.Element, err error) {
+func (d *Desktop) check(a agent.Action) (_ agent.Action, target *content.Element, err error) {
 	switch {
 	case !slices.Contains(kinds, a.Kind):
 		return a, nil, agent.Refuse("a browser does not do %q", a.Kind)
@@ -103,7 +107,10 @@ func (d *Desktop) check(a agent.Action) (_ agent.Action, target *page.Element, e
 	return a, target, err
 }
 
-func (d *Desktop) perform(ctx context.Context, t *tab, a agent.Action, target *page.Element) error {
+func (d *Desktop) perform(ctx context.Context, t *tab, a agent.Action, target *content.Element) error {
+	if err := t.focus(ctx); err != nil {
+		return err
+	}
 	switch a.Kind {
 	case agent.Type:
 		return d.typeInto(ctx, t, a, target)
@@ -140,16 +147,14 @@ func (d *Desktop) perform(ctx context.Context, t *tab, a agent.Action, target *p
 // browser's settings and with them its network.
 func (d *Desktop) open(ctx context.Context, t *tab, address string) error {
 	u, err := url.Parse(address)
-	if address != "about:blank" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
+	if address != blankPage && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "") {
 		return agent.Refuse("%q is not an http or https address", address)
 	}
-	loading, cancel := context.WithTimeout(ctx, loadCap)
-	defer cancel()
-	err = t.session.Navigate(loading, address)
-	if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+	err = t.session.WithTimeout(loadCap).Navigate(ctx, address)
+	if !errors.Is(err, devtools.ErrTimeout) {
 		return err
 	}
-	if err := t.session.Call(ctx, "Page.stopLoading", nil, nil); err != nil {
+	if err := stopLoading(ctx, t); err != nil {
 		return err
 	}
 	return &devtools.LoadError{URL: address, Reason: "no answer in " + loadCap.String()}
@@ -157,7 +162,7 @@ func (d *Desktop) open(ctx context.Context, t *tab, address string) error {
 
 // selectOption chooses the option of list that is named name, in that case if
 // there is one and else in any.
-func (d *Desktop) selectOption(ctx context.Context, t *tab, list *page.Element, name string) error {
+func (d *Desktop) selectOption(ctx context.Context, t *tab, list *content.Element, name string) error {
 	if !list.Is(agent.HasOptions) {
 		return agent.Refuse("%q is not a select", list.Name)
 	}

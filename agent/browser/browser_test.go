@@ -186,6 +186,10 @@ func TestDialogs(t *testing.T) {
 	u.do(agent.Action{Kind: agent.Type, Text: "new", Replace: true, Submit: true})
 	u.node("prompt new")
 
+	u.click("Prompt")
+	u.do(agent.Action{Kind: agent.Type, Replace: true, Submit: true})
+	u.node("prompt")
+
 	u.click("Popup")
 	u.node("Hello")
 	u.press("enter")
@@ -204,7 +208,7 @@ func TestRefusals(t *testing.T) {
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	u := start(t)
-	for _, address := range []string{"file:///", "chrome://settings", "javascript:1", "view-source:" + tasks.SiteOrigin, "http:x"} {
+	for _, address := range []string{"file:///", "chrome://settings", "chrome://crash", "javascript:1", "view-source:" + tasks.SiteOrigin, "http:x"} {
 		u.refused(agent.Action{Kind: agent.Open, Text: address}, "not an http or https address")
 	}
 	u.refused(agent.Action{Kind: agent.Code, Text: "pass"}, `does not do "code"`)
@@ -222,7 +226,7 @@ func TestRefusals(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(bin, "xdg-email.ran"), "a mailto link started the host's mail program")
 }
 
-func TestSilentServerIsGivenUpOn(t *testing.T) {
+func TestLoadingFromASilentServerIsStopped(t *testing.T) {
 	t.Parallel() // it only waits
 	u := start(t)
 	u.click("Silent server")

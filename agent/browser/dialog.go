@@ -5,9 +5,13 @@ import (
 	"errors"
 	"image"
 	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
 
 	"bench/agent"
-	"bench/agent/browser/internal/page"
+	"bench/agent/browser/internal/content"
 	"bench/agent/clock"
 	"bench/agent/devtools"
 )
@@ -24,9 +28,10 @@ const (
 // it outside the page, so it is in no picture, and its boxes are nominal. It is shown
 // whichever tab it is from, since it halts all the tabs that share that one's process.
 type dialog struct {
-	session       devtools.Session
-	kind, message string
-	text          string // a prompt's answer
+	session devtools.Session
+	kind    page.DialogType
+	message string
+	text    string // a prompt's answer
 }
 
 // dialog returns the oldest dialog that is open, or nil.
@@ -39,8 +44,19 @@ func (ts *tabs) dialog() *dialog {
 	return ts.dialogs[0]
 }
 
-func (ts *tabs) dropDialog(session string) {
+// dialogSince reports whether a dialog has been open at any time since start.
+func (ts *tabs) dialogSince(start time.Time) bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return len(ts.dialogs) > 0 || ts.dialogClosed.After(start)
+}
+
+func (ts *tabs) dropDialog(session target.SessionID) {
+	before := len(ts.dialogs)
 	ts.dialogs = slices.DeleteFunc(ts.dialogs, func(g *dialog) bool { return g.session.ID == session })
+	if len(ts.dialogs) < before {
+		ts.dialogClosed = time.Now()
+	}
 }
 
 // unlessDialog runs work, and ends it with [errDialog] as soon as a dialog opens,
@@ -61,23 +77,23 @@ func (ts *tabs) unlessDialog(ctx context.Context, work func(context.Context) err
 	return err
 }
 
-func (g *dialog) elements() []page.Element {
+func (g *dialog) elements() []content.Element {
 	corner := image.Pt(Size.X/2-220, 0)
-	var all []page.Element
+	var all []content.Element
 	add := func(n agent.Node, box image.Rectangle) {
 		n.Box = box.Add(corner)
-		all = append(all, page.Element{Node: n})
+		all = append(all, content.Element{Node: n})
 	}
 	message := g.message
-	if g.kind == "beforeunload" {
+	if g.kind == page.DialogTypeBeforeunload {
 		message = "Leave this page? Changes may not be saved."
 	}
 	add(agent.Node{Parent: -1, Role: agent.RolePopup, Name: "The page says", State: agent.Modal}, image.Rect(0, 0, 440, 170))
 	add(agent.Node{Role: agent.RoleText, Name: message}, image.Rect(20, 30, 420, 60))
-	if g.kind == "prompt" {
+	if g.kind == page.DialogTypePrompt {
 		add(agent.Node{Role: agent.RoleField, Name: message, Value: g.text, State: agent.Editable | agent.Focused}, image.Rect(20, 70, 420, 100))
 	}
-	if g.kind != "alert" {
+	if g.kind != page.DialogTypeAlert {
 		add(agent.Node{Role: agent.RoleButton, Name: dismissLabel}, image.Rect(250, 120, 330, 150))
 	}
 	add(agent.Node{Role: agent.RoleButton, Name: acceptLabel}, image.Rect(340, 120, 420, 150))
@@ -85,16 +101,17 @@ func (g *dialog) elements() []page.Element {
 }
 
 // answer carries out an action on the dialog g, which takes all input.
-func (d *Desktop) answer(ctx context.Context, g *dialog, a agent.Action, target *page.Element) error {
+func (d *Desktop) answer(ctx context.Context, g *dialog, a agent.Action, element *content.Element) error {
 	pressed := ""
 	switch {
 	case a.Kind == agent.Wait:
 		return clock.Sleep(ctx, a.Duration)
-	case a.Kind == agent.Type && g.kind == "prompt":
+	case a.Kind == agent.Type && g.kind == page.DialogTypePrompt:
 		if a.Replace {
 			g.text = ""
 		}
-		if g.text += a.Text; !a.Submit {
+		g.text += a.Text
+		if !a.Submit {
 			return nil
 		}
 		pressed = acceptLabel
@@ -104,7 +121,7 @@ func (d *Desktop) answer(ctx context.Context, g *dialog, a agent.Action, target 
 		pressed = dismissLabel
 	case a.Kind == agent.Click:
 		for _, e := range g.elements() {
-			hit := target != nil && target.Box == e.Box || target == nil && a.At != nil && a.At.In(e.Box)
+			hit := element != nil && element.Box == e.Box || element == nil && a.At != nil && a.At.In(e.Box)
 			if hit && e.Role == agent.RoleButton {
 				pressed = e.Name
 			}
@@ -113,9 +130,9 @@ func (d *Desktop) answer(ctx context.Context, g *dialog, a agent.Action, target 
 	if pressed == "" {
 		return agent.Refuse("the page waits for an answer to its dialog")
 	}
-	err := g.session.Call(ctx, "Page.handleJavaScriptDialog", devtools.Params{"accept": pressed == acceptLabel, "promptText": g.text}, nil)
+	err := devtools.Run(ctx, g.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: pressed == acceptLabel, PromptText: g.text})
 	if err != nil {
 		return err
 	}
-	return until(ctx, devtools.DefaultTimeout, func() bool { return d.tabs.dialog() != g })
+	return await(ctx, "the dialog to close", func() bool { return d.tabs.dialog() != g })
 }

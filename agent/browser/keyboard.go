@@ -7,8 +7,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+
 	"bench/agent"
-	"bench/agent/browser/internal/page"
+	"bench/agent/browser/internal/content"
 	"bench/agent/devtools"
 	"bench/agent/pyautogui"
 )
@@ -38,11 +41,11 @@ var editing = map[chord]string{
 func (d *Desktop) shortcut(ctx context.Context, t *tab, c chord) func() error {
 	switch c {
 	case chord{alt, "left"}, chord{0, "browserback"}:
-		return func() error { return page.Travel(ctx, t.session, -1) }
+		return func() error { return content.GoHistory(ctx, t.session, -1) }
 	case chord{alt, "right"}, chord{0, "browserforward"}:
-		return func() error { return page.Travel(ctx, t.session, +1) }
+		return func() error { return content.GoHistory(ctx, t.session, +1) }
 	case chord{control, "r"}, chord{0, "f5"}, chord{0, "browserrefresh"}:
-		return func() error { return t.session.Call(ctx, "Page.reload", nil, nil) }
+		return func() error { return devtools.Run(ctx, t.session, page.Reload, page.ReloadParams{}) }
 	case chord{control, "tab"}, chord{control, "pagedown"}:
 		return func() error { d.tabs.cycle(+1); return nil }
 	case chord{control | shift, "tab"}, chord{control, "pageup"}:
@@ -55,7 +58,7 @@ func (d *Desktop) shortcut(ctx context.Context, t *tab, c chord) func() error {
 	return nil
 }
 
-// closeTab leaves a blank tab in place of the last, with which the browser would exit.
+// closeTab leaves a blank tab in place of the last, so that the window stays open.
 func (d *Desktop) closeTab(ctx context.Context, t *tab) error {
 	if len(d.tabs.all()) == 1 {
 		if _, err := d.tabs.create(ctx); err != nil {
@@ -65,7 +68,7 @@ func (d *Desktop) closeTab(ctx context.Context, t *tab) error {
 	if err := d.conn.CloseTab(ctx, t.id); err != nil {
 		return err
 	}
-	return until(ctx, devtools.DefaultTimeout, func() bool { return !d.tabs.has(t) })
+	return await(ctx, "the tab to close", func() bool { return !d.tabs.has(t) })
 }
 
 func (d *Desktop) press(ctx context.Context, t *tab, names []string, count int) error {
@@ -96,14 +99,14 @@ func (d *Desktop) keysDown(ctx context.Context, t *tab, names []string) error {
 	for _, name := range names {
 		k, _ := keyNamed(name, d.held)
 		d.held |= k.modifier
-		p := k.event("rawKeyDown", d.held)
+		p := k.event(input.DispatchKeyEventTypeRawKeyDown, d.held)
 		if k.text != "" && d.held&^shift == 0 {
-			p["type"], p["text"] = "keyDown", k.text
+			p.Type, p.Text = input.DispatchKeyEventTypeKeyDown, k.text
 		}
 		if command, ok := editing[newChord(d.held, name)]; ok && onMac {
-			p["commands"] = []string{command}
+			p.Commands = []string{command}
 		}
-		if err := t.session.Call(ctx, "Input.dispatchKeyEvent", p, nil); err != nil {
+		if err := devtools.Run(ctx, t.session, input.DispatchKeyEvent, p); err != nil {
 			return err
 		}
 	}
@@ -114,14 +117,14 @@ func (d *Desktop) keysUp(ctx context.Context, t *tab, names []string) error {
 	for _, name := range names {
 		k, _ := keyNamed(name, d.held)
 		d.held &^= k.modifier
-		if err := t.session.Call(ctx, "Input.dispatchKeyEvent", k.event("keyUp", d.held), nil); err != nil {
+		if err := devtools.Run(ctx, t.session, input.DispatchKeyEvent, k.event(input.DispatchKeyEventTypeKeyUp, d.held)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Desktop) typeInto(ctx context.Context, t *tab, a agent.Action, target *page.Element) error {
+func (d *Desktop) typeInto(ctx context.Context, t *tab, a agent.Action, target *content.Element) error {
 	text := strings.ReplaceAll(a.Text, "\r\n", "\n")
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\n\r\t\b", r) }) {
 		return agent.Refuse("the text is not UTF-8, or has a control character that cannot be typed")
@@ -156,7 +159,7 @@ func (d *Desktop) typeInto(ctx context.Context, t *tab, a agent.Action, target *
 // it as an input method would.
 func (d *Desktop) typeCharacter(ctx context.Context, t *tab, r rune) error {
 	if r > unicode.MaxASCII {
-		return t.session.Call(ctx, "Input.insertText", devtools.Params{"text": string(r)}, nil)
+		return devtools.Run(ctx, t.session, input.InsertText, input.InsertTextParams{Text: string(r)})
 	}
 	name, err := pyautogui.Key(string(r), onMac)
 	if err != nil {

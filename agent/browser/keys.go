@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chromedp/cdproto/input"
+
 	"bench/agent"
-	"bench/agent/devtools"
 	"bench/agent/pyautogui"
 )
 
@@ -41,16 +42,16 @@ var namedKeys = map[string]key{
 	"multiply": {"*", "NumpadMultiply", 106, "*", 0}, "divide": {"/", "NumpadDivide", 111, "/", 0},
 	"decimal": {".", "NumpadDecimal", 110, ".", 0}, "separator": {",", "NumpadComma", 108, ",", 0},
 
-	"tab": silent("Tab", 9), "backspace": silent("Backspace", 8), "delete": silent("Delete", 46),
-	"insert": silent("Insert", 45), "esc": silent("Escape", 27), "apps": silent("ContextMenu", 93),
-	"left": silent("ArrowLeft", 37), "up": silent("ArrowUp", 38), "right": silent("ArrowRight", 39), "down": silent("ArrowDown", 40),
-	"pageup": silent("PageUp", 33), "pagedown": silent("PageDown", 34), "end": silent("End", 35), "home": silent("Home", 36),
-	"capslock": silent("CapsLock", 20), "numlock": silent("NumLock", 144), "scrolllock": silent("ScrollLock", 145),
-	"pause": silent("Pause", 19), "printscreen": silent("PrintScreen", 44),
-	"browserback": silent("BrowserBack", 166), "browserforward": silent("BrowserForward", 167), "browserrefresh": silent("BrowserRefresh", 168),
+	"tab": nonPrinting("Tab", 9), "backspace": nonPrinting("Backspace", 8), "delete": nonPrinting("Delete", 46),
+	"insert": nonPrinting("Insert", 45), "esc": nonPrinting("Escape", 27), "apps": nonPrinting("ContextMenu", 93),
+	"left": nonPrinting("ArrowLeft", 37), "up": nonPrinting("ArrowUp", 38), "right": nonPrinting("ArrowRight", 39), "down": nonPrinting("ArrowDown", 40),
+	"pageup": nonPrinting("PageUp", 33), "pagedown": nonPrinting("PageDown", 34), "end": nonPrinting("End", 35), "home": nonPrinting("Home", 36),
+	"capslock": nonPrinting("CapsLock", 20), "numlock": nonPrinting("NumLock", 144), "scrolllock": nonPrinting("ScrollLock", 145),
+	"pause": nonPrinting("Pause", 19), "printscreen": nonPrinting("PrintScreen", 44),
+	"browserback": nonPrinting("BrowserBack", 166), "browserforward": nonPrinting("BrowserForward", 167), "browserrefresh": nonPrinting("BrowserRefresh", 168),
 }
 
-func silent(name string, number int) key { return key{key: name, code: name, number: number} }
+func nonPrinting(name string, number int) key { return key{key: name, code: name, number: number} }
 
 // A US keyboard's keys that type something: without Shift, and with it.
 const (
@@ -75,7 +76,7 @@ func keyNamed(name string, held int) (k key, ok bool) {
 		return characterKey(name, held), true
 	}
 	if n, err := strconv.Atoi(strings.TrimPrefix(name, "f")); err == nil {
-		return silent(strings.ToUpper(name), 111+n), true
+		return nonPrinting(strings.ToUpper(name), 111+n), true
 	}
 	digit := strings.TrimPrefix(name, "num")
 	if n, err := strconv.Atoi(digit); err == nil {
@@ -102,8 +103,8 @@ func characterKey(char string, held int) key {
 	return k
 }
 
-func (k key) event(kind string, held int) devtools.Params {
-	return devtools.Params{"type": kind, "key": k.key, "code": k.code, "windowsVirtualKeyCode": k.number, "modifiers": held}
+func (k key) event(kind input.DispatchKeyEventType, held int) input.DispatchKeyEventParams {
+	return input.DispatchKeyEventParams{Type: kind, Key: k.key, Code: k.code, WindowsVirtualKeyCode: int64(k.number), Modifiers: int64(held)}
 }
 
 // keyNames returns each name in its one spelling, and refuses a key that a page

@@ -3,10 +3,12 @@ package browser
 import (
 	"context"
 	"image"
-	"maps"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 
 	"bench/agent"
-	"bench/agent/browser/internal/page"
+	"bench/agent/browser/internal/content"
 	"bench/agent/devtools"
 )
 
@@ -19,12 +21,12 @@ const (
 )
 
 var mouseButtons = map[agent.Button]struct {
-	name string
+	name input.MouseButton
 	bit  int
-}{agent.Left: {"left", 1}, agent.Right: {"right", 2}, agent.Middle: {"middle", 4}}
+}{agent.Left: {input.MouseButtonLeft, 1}, agent.Right: {input.MouseButtonRight, 2}, agent.Middle: {input.MouseButtonMiddle, 4}}
 
 // point carries out the actions of the mouse.
-func (d *Desktop) point(ctx context.Context, t *tab, a agent.Action, target *page.Element) (err error) {
+func (d *Desktop) point(ctx context.Context, t *tab, a agent.Action, target *content.Element) (err error) {
 	at := d.pointer
 	switch {
 	case target != nil && target.InPopup() && a.Kind == agent.Click:
@@ -49,7 +51,7 @@ func (d *Desktop) point(ctx context.Context, t *tab, a agent.Action, target *pag
 	case agent.Drag:
 		return d.drag(ctx, t, a.Button, a.Path)
 	case agent.Scroll:
-		return d.mouse(ctx, t, "mouseWheel", devtools.Params{"deltaX": a.Wheel.X * notch, "deltaY": a.Wheel.Y * notch})
+		return d.scroll(ctx, t, a.Wheel)
 	}
 	return nil
 }
@@ -83,27 +85,42 @@ func (d *Desktop) drag(ctx context.Context, t *tab, b agent.Button, path []image
 
 func (d *Desktop) moveTo(ctx context.Context, t *tab, to image.Point) error {
 	d.pointer = to
-	dragging := "none"
+	e := d.mouseEvent(input.DispatchMouseEventTypeMouseMoved)
+	e.Button = input.MouseButtonNone
 	for _, b := range []agent.Button{agent.Middle, agent.Right, agent.Left} {
 		if d.buttons&mouseButtons[b].bit != 0 {
-			dragging = mouseButtons[b].name
+			e.Button = mouseButtons[b].name
 		}
 	}
-	return d.mouse(ctx, t, "mouseMoved", devtools.Params{"button": dragging})
+	return devtools.Run(ctx, t.session, input.DispatchMouseEvent, e)
 }
 
 func (d *Desktop) setButton(ctx context.Context, t *tab, b agent.Button, down bool, nth int) error {
-	kind := "mouseReleased"
+	kind := input.DispatchMouseEventTypeMouseReleased
 	d.buttons &^= mouseButtons[b].bit
 	if down {
-		kind = "mousePressed"
+		kind = input.DispatchMouseEventTypeMousePressed
 		d.buttons |= mouseButtons[b].bit
 	}
-	return d.mouse(ctx, t, kind, devtools.Params{"button": mouseButtons[b].name, "clickCount": nth})
+	e := d.mouseEvent(kind)
+	e.Button, e.ClickCount = mouseButtons[b].name, int64(nth)
+	return devtools.Run(ctx, t.session, input.DispatchMouseEvent, e)
 }
 
-func (d *Desktop) mouse(ctx context.Context, t *tab, kind string, more devtools.Params) error {
-	p := devtools.Params{"type": kind, "x": d.pointer.X, "y": d.pointer.Y, "buttons": d.buttons, "modifiers": d.held}
-	maps.Copy(p, more)
-	return t.session.Call(ctx, "Input.dispatchMouseEvent", p, nil)
+// A wheelEvent always has both deltas. Chrome requires them, and cdproto omits a zero.
+type wheelEvent struct {
+	input.DispatchMouseEventParams
+	DeltaX int `json:"deltaX"`
+	DeltaY int `json:"deltaY"`
+}
+
+var dispatchWheelEvent = cdp.Command[wheelEvent, cdp.Empty]{Method: input.CommandDispatchMouseEvent}
+
+func (d *Desktop) scroll(ctx context.Context, t *tab, notches image.Point) error {
+	e := wheelEvent{d.mouseEvent(input.DispatchMouseEventTypeMouseWheel), notches.X * notch, notches.Y * notch}
+	return devtools.Run(ctx, t.session, dispatchWheelEvent, e)
+}
+
+func (d *Desktop) mouseEvent(kind input.DispatchMouseEventType) input.DispatchMouseEventParams {
+	return input.DispatchMouseEventParams{Type: kind, X: float64(d.pointer.X), Y: float64(d.pointer.Y), Buttons: int64(d.buttons), Modifiers: int64(d.held)}
 }

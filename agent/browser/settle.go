@@ -3,10 +3,15 @@ package browser
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
-	"bench/agent/browser/internal/page"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"bench/agent/browser/internal/content"
 	"bench/agent/clock"
+	"bench/agent/devtools"
 )
 
 const (
@@ -16,6 +21,8 @@ const (
 	motionCap = 2 * time.Second
 	// loadCap bounds the wait for the network and for downloads.
 	loadCap = 15 * time.Second
+	// hangLimit is how long a page may take to answer once its loading has been stopped.
+	hangLimit = 10 * time.Second
 	// downloadCap bounds the wait for a download to begin.
 	downloadCap = 5 * time.Second
 	// waitCap bounds a Wait action that has no duration.
@@ -32,21 +39,25 @@ func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 		return false, err
 	}
 	for {
-		asking, cancel := context.WithDeadline(ctx, loadBy)
-		stir, err := page.Stirred(asking, t.session)
-		cancel()
-		loading := d.tabs.loading(t, stir.Download)
+		activity, err := content.ReadActivity(ctx, t.session.WithTimeout(max(time.Until(loadBy), motionCap)))
+		loading := d.tabs.loading(t, activity.Download)
+		if err == nil && !loading {
+			err = t.focus(ctx)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return false, ctx.Err()
-		case errors.Is(err, context.DeadlineExceeded):
+		case errors.Is(err, devtools.ErrTimeout):
 			// A page answers nothing while the next one's server is silent.
+			if err := stopLoading(ctx, t); err != nil {
+				return false, err
+			}
 			d.tabs.notice("the page did not load in time, and was stopped")
 			t.stopWaiting()
-			return true, errors.Join(t.session.Call(ctx, "Page.stopLoading", nil, nil), d.raise(ctx, t))
-		case err != nil && !passing(err), err != nil && !d.tabs.has(t):
+			return true, d.raise(ctx, t)
+		case err != nil && !transient(err), err != nil && !d.tabs.has(t):
 			return false, err
-		case err == nil && !loading && stir.Still >= quiet:
+		case err == nil && !loading && activity.Idle >= quiet:
 			return false, d.raise(ctx, t)
 		case loading && time.Until(loadBy) > motionCap:
 			stillBy = time.Now().Add(motionCap)
@@ -60,6 +71,19 @@ func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 	}
 }
 
+// stopLoading stops the navigation that t may be waiting for. It fails if the page
+// still does not answer.
+func stopLoading(ctx context.Context, t *tab) error {
+	s := t.session.WithTimeout(hangLimit)
+	if err := devtools.Run(ctx, s, page.StopLoading, cdp.Empty{}); err != nil {
+		return err
+	}
+	if _, err := content.ReadActivity(ctx, s); errors.Is(err, devtools.ErrTimeout) {
+		return fmt.Errorf("the page hangs: %w", err)
+	}
+	return nil
+}
+
 // raise keeps t in front of any tab that it opened: only the front one is painted.
 func (d *Desktop) raise(ctx context.Context, t *tab) error {
 	if len(d.tabs.all()) == 1 {
@@ -68,18 +92,15 @@ func (d *Desktop) raise(ctx context.Context, t *tab) error {
 	return d.conn.ActivateTab(ctx, t.id)
 }
 
-// awaitChange returns once the page stirs, or after [waitCap].
+// awaitChange returns once the page changes, or after [waitCap].
 func (d *Desktop) awaitChange(ctx context.Context, t *tab) error {
 	start := time.Now()
-	err := until(ctx, waitCap, func() bool {
+	_, err := clock.Poll(ctx, waitCap, tick, func() (bool, error) {
 		if d.tabs.loading(t, time.Time{}) {
-			return true
+			return true, nil
 		}
-		stir, err := page.Stirred(ctx, t.session)
-		return err != nil || stir.Still < time.Since(start)
+		activity, err := content.ReadActivity(ctx, t.session.WithTimeout(waitCap))
+		return err != nil || activity.Idle < time.Since(start), ctx.Err()
 	})
-	if ctx.Err() == nil {
-		return nil
-	}
 	return err
 }

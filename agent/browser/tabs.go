@@ -2,12 +2,14 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
 
 	"bench/agent/clock"
 	"bench/agent/devtools"
@@ -15,8 +17,6 @@ import (
 
 // maxNotices bounds what a page can pile up between two screens.
 const maxNotices = 20
-
-var errCrashed = errors.New("the tab crashed")
 
 // tabs follows the browser's events: which tabs there are, which one the agent is
 // in, and what is being downloaded.
@@ -26,13 +26,14 @@ type tabs struct {
 	mu      sync.Mutex
 	open    []*tab // oldest first
 	current *tab
-	// Until the agent first looks, the newest tab is in front, as setup left it.
-	pinned    bool
-	downloads map[string]string // file names, by ID
-	began     time.Time         // the latest download
-	notices   []string
-	dialogs   []*dialog
-	interrupt context.CancelCauseFunc // of the work in hand
+	// Until this is set, the newest tab is in front, as setup left it.
+	pinned       bool
+	downloads    map[string]string // file names, by ID
+	began        time.Time         // the latest download
+	notices      []string
+	dialogs      []*dialog
+	dialogClosed time.Time               // the latest
+	interrupt    context.CancelCauseFunc // of the current Observe or Do
 }
 
 func newTabs(conn *devtools.Conn) *tabs {
@@ -41,64 +42,69 @@ func newTabs(conn *devtools.Conn) *tabs {
 	return ts
 }
 
-// An event has the fields of every event that is followed.
-type event struct {
-	SessionID  string
-	TargetInfo devtools.Target
-
-	FrameID, LoaderID, RequestID, Type string
-	Frame                              struct{ ID string }
-
-	GUID, SuggestedFilename, State string
-
-	Message, DefaultPrompt string
-}
-
-func (ts *tabs) handle(raw devtools.Event) {
-	var e event
-	if json.Unmarshal(raw.Params, &e) != nil {
-		return // some other event, whose fields have the same names
-	}
+func (ts *tabs) handle(e devtools.Event) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	switch raw.Method {
-	case "Target.attachedToTarget":
-		t := newTab(e.TargetInfo.ID, ts.conn.Session(e.SessionID))
-		t.unannounced = ts.pinned
-		ts.open = append(ts.open, t)
-		if !ts.pinned {
-			ts.current = t
-		}
-	case "Target.detachedFromTarget":
+	on(e, target.AttachedToTarget, ts.add)
+	on(e, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) {
 		ts.open = slices.DeleteFunc(ts.open, func(t *tab) bool { return t.session.ID == e.SessionID })
 		ts.dropDialog(e.SessionID)
-	case "Browser.downloadWillBegin":
+	})
+	on(e, browser.DownloadWillBegin, func(e browser.EventDownloadWillBegin) {
 		ts.downloads[e.GUID], ts.began = e.SuggestedFilename, time.Now()
-	case "Browser.downloadProgress":
-		if name, ok := ts.downloads[e.GUID]; ok && e.State != "inProgress" {
+	})
+	on(e, browser.DownloadProgress, func(e browser.EventDownloadProgress) {
+		name, ok := ts.downloads[e.GUID]
+		if ok && e.State != browser.DownloadProgressStateInProgress {
 			delete(ts.downloads, e.GUID)
 			ts.addNotice("the download of %q was %s", name, e.State)
 		}
-	case "Page.javascriptDialogOpening":
-		ts.dialogs = append(ts.dialogs, &dialog{session: ts.conn.Session(raw.Session), kind: e.Type, message: e.Message, text: e.DefaultPrompt})
-		ts.interrupt(errDialog)
-	case "Page.javascriptDialogClosed":
-		ts.dropDialog(raw.Session)
-	case "Inspector.targetCrashed":
-		if ts.current != nil && ts.current.session.ID == raw.Session {
-			ts.interrupt(errCrashed)
-		}
-	case "Page.fileChooserOpened":
-		ts.addNotice("the page asked for a file, and this browser has none to give")
-	default:
-		for _, t := range ts.open {
-			if t.session.ID == raw.Session {
-				t.handle(raw.Method, e)
-			}
-		}
+	})
+	if i := slices.IndexFunc(ts.open, func(t *tab) bool { return t.session.ID == e.Session }); i >= 0 {
+		ts.handleInTab(ts.open[i], e)
 	}
 }
 
+func (ts *tabs) add(e target.EventAttachedToTarget) {
+	if e.TargetInfo == nil {
+		return
+	}
+	t := newTab(e.TargetInfo.TargetID, ts.conn.Session(e.SessionID))
+	t.unannounced = ts.pinned
+	ts.open = append(ts.open, t)
+	if !ts.pinned {
+		ts.current = t
+	}
+}
+
+func (ts *tabs) handleInTab(t *tab, e devtools.Event) {
+	on(e, page.JavascriptDialogOpening, func(e page.EventJavascriptDialogOpening) {
+		ts.dialogs = append(ts.dialogs, &dialog{session: t.session, kind: e.Type, message: e.Message, text: e.DefaultPrompt})
+		ts.interrupt(errDialog)
+	})
+	switch e.Method {
+	case page.JavascriptDialogClosed.Method:
+		ts.dropDialog(e.Session)
+	case page.FileChooserOpened.Method:
+		ts.addNotice("the page asked for a file, and this browser has none to give")
+	default:
+		t.handle(e)
+	}
+}
+
+// sync waits for the events of the tabs that setup has opened and closed.
+func (ts *tabs) sync(ctx context.Context) error {
+	ts.mu.Lock()
+	pinned := ts.pinned
+	ts.mu.Unlock()
+	if pinned {
+		return nil
+	}
+	_, err := ts.conn.Tabs(ctx) // any reply follows those events
+	return err
+}
+
+// pin ends setup: from here on, a new tab is announced and not followed.
 func (ts *tabs) pin() {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
@@ -113,30 +119,43 @@ func (ts *tabs) all() []*tab {
 
 func (ts *tabs) has(t *tab) bool { return slices.Contains(ts.all(), t) }
 
-// front returns the tab that the agent is in, ready for use. If that one has
-// closed it is the newest, and if none is left a blank one.
-func (ts *tabs) front(ctx context.Context) (*tab, error) {
+// active returns the tab that the agent is in. If that one has closed it is the
+// newest, or nil if none is left.
+func (ts *tabs) active() *tab {
 	ts.mu.Lock()
-	if !slices.Contains(ts.open, ts.current) {
-		ts.current = nil
-		if n := len(ts.open); n > 0 {
-			ts.current = ts.open[n-1]
-			ts.addNotice("the tab closed")
-		}
+	defer ts.mu.Unlock()
+	if slices.Contains(ts.open, ts.current) {
+		return ts.current
 	}
-	t := ts.current
-	ts.mu.Unlock()
+	if len(ts.open) == 0 {
+		return nil
+	}
+	return ts.open[len(ts.open)-1]
+}
+
+// front goes to the active tab, or to a new blank one if there is none, and
+// returns it ready for use.
+func (ts *tabs) front(ctx context.Context) (*tab, error) {
+	t := ts.active()
 	if t == nil {
 		return ts.create(ctx)
 	}
+	ts.mu.Lock()
+	if ts.pinned && t != ts.current {
+		ts.addNotice("the tab closed")
+	}
+	if ts.pinned || !slices.Contains(ts.open, ts.current) {
+		ts.current = t
+	}
+	ts.mu.Unlock()
 	return t, ts.awaitReady(ctx, t)
 }
 
-// awaitReady does not wait for a tab that a dialog holds up, nor fail for one that
+// awaitReady does not wait for a tab that a dialog blocks, nor fail for one that
 // has closed: the caller's own calls find out about both.
 func (ts *tabs) awaitReady(ctx context.Context, t *tab) error {
-	err := until(ctx, devtools.DefaultTimeout, func() bool { return t.prepared() || ts.dialog() != nil })
-	if err == nil && t.prepared() && !passing(t.readyErr) {
+	err := await(ctx, "the tab to be ready", func() bool { return t.prepared() || ts.dialog() != nil })
+	if err == nil && t.prepared() && !transient(t.readyErr) {
 		return t.readyErr
 	}
 	return err
@@ -144,12 +163,12 @@ func (ts *tabs) awaitReady(ctx context.Context, t *tab) error {
 
 // create opens a blank tab and goes to it.
 func (ts *tabs) create(ctx context.Context) (*tab, error) {
-	id, err := ts.conn.NewTab(ctx, "about:blank")
+	id, err := ts.conn.NewTab(ctx, blankPage)
 	if err != nil {
 		return nil, err
 	}
 	var made *tab
-	err = until(ctx, devtools.DefaultTimeout, func() bool {
+	err = await(ctx, "a new tab", func() bool {
 		for _, t := range ts.all() {
 			if t.id == id {
 				made = t
@@ -158,7 +177,7 @@ func (ts *tabs) create(ctx context.Context) (*tab, error) {
 		return made != nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("opening a tab: %w", err)
+		return nil, err
 	}
 	ts.choose(made)
 	return made, ts.awaitReady(ctx, made)
@@ -221,14 +240,11 @@ func (ts *tabs) takeNotices() []string {
 	return notices
 }
 
-// until waits for done to hold, for at most limit.
-func until(ctx context.Context, limit time.Duration, done func() bool) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for !done() {
-		if err := clock.Sleep(ctx, tick); err != nil {
-			return err
-		}
+// await waits for done to hold, for as long as a call may take.
+func await(ctx context.Context, what string, done func() bool) error {
+	ok, err := clock.Poll(ctx, devtools.DefaultTimeout, tick, func() (bool, error) { return done(), nil })
+	if err == nil && !ok {
+		return fmt.Errorf("waited %v for %s", devtools.DefaultTimeout, what)
 	}
-	return nil
+	return err
 }

@@ -9,15 +9,22 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
+
+	"bench/agent/clock"
 )
 
 // ErrDetached is matched by the error of a call whose tab or frame went away
 // before it answered.
-var ErrDetached = errors.New("the target has gone")
+var ErrDetached = errors.New("the tab or frame has closed")
 
-// Params are a call's parameters.
-type Params = map[string]any
+// ErrCrashed is matched by the error of a call to a tab whose renderer has died.
+var ErrCrashed = errors.New("the tab crashed")
+
+// ErrTimeout is matched by the error of a call that reached its own timeout.
+var ErrTimeout = errors.New("the browser did not answer")
 
 // An Error is the browser's refusal of a call. The connection is still good.
 type Error struct {
@@ -27,10 +34,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// An Event is something that the browser reports unasked.
+// An Event is a notification from the browser. [As] decodes it.
 type Event struct {
 	// Session is the ID of the session that it came from; empty for the browser.
-	Session string
+	Session target.SessionID
 	Method  string
 	Params  json.RawMessage
 }
@@ -46,10 +53,11 @@ type Conn struct {
 	lastID    int
 	pending   map[int]pending
 	listeners map[int]func(Event)
+	crashed   map[target.SessionID]bool // Chrome leaves their calls unanswered
 }
 
 type pending struct {
-	session string
+	session target.SessionID
 	reply   chan reply
 }
 
@@ -59,16 +67,19 @@ type reply struct {
 }
 
 type message struct {
-	ID      int             `json:"id,omitempty"`
-	Session string          `json:"sessionId,omitempty"`
-	Method  string          `json:"method,omitempty"`
-	Params  json.RawMessage `json:"params,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-	Error   *Error          `json:"error,omitempty"`
+	ID      int              `json:"id,omitempty"`
+	Session target.SessionID `json:"sessionId,omitempty"`
+	Method  string           `json:"method,omitempty"`
+	Params  json.RawMessage  `json:"params,omitempty"`
+	Result  json.RawMessage  `json:"result,omitempty"`
+	Error   *Error           `json:"error,omitempty"`
 }
 
 func newConn(ws *websocket.Conn, port int) *Conn {
-	c := &Conn{ws: ws, port: port, done: make(chan struct{}), pending: map[int]pending{}, listeners: map[int]func(Event){}}
+	c := &Conn{
+		ws: ws, port: port, done: make(chan struct{}),
+		pending: map[int]pending{}, listeners: map[int]func(Event){}, crashed: map[target.SessionID]bool{},
+	}
 	go c.read()
 	return c
 }
@@ -83,7 +94,16 @@ func (c *Conn) Close() error {
 // Done is closed once the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.done }
 
-// Listen hands every event to handle, in order, until stop is called. handle runs
+func (c *Conn) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Listen passes every event to handle, in order, until stop is called. handle runs
 // on the goroutine that reads replies, so it must not block or make a call.
 func (c *Conn) Listen(handle func(Event)) (stop func()) {
 	c.mu.Lock()
@@ -98,23 +118,21 @@ func (c *Conn) Listen(handle func(Event)) (stop func()) {
 	}
 }
 
-// Call calls a method of the browser itself, and decodes its answer into result
-// unless that is nil.
-func (c *Conn) Call(ctx context.Context, method string, params Params, result any) error {
-	return c.Session("").Call(ctx, method, params, result)
-}
-
-func (c *Conn) call(ctx context.Context, session, method string, params Params) (json.RawMessage, error) {
-	ctx, cancel := bounded(ctx)
+func (c *Conn) call(ctx context.Context, s Session, method string, params any) (json.RawMessage, error) {
+	timeout, cancel := clock.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	answer := make(chan reply, 1)
 	c.mu.Lock()
+	if c.crashed[s.ID] {
+		c.mu.Unlock()
+		return nil, ErrCrashed
+	}
 	c.lastID++
 	id := c.lastID
-	c.pending[id] = pending{session, answer}
+	c.pending[id] = pending{s.ID, answer}
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()
@@ -122,7 +140,7 @@ func (c *Conn) call(ctx context.Context, session, method string, params Params) 
 		delete(c.pending, id)
 	}()
 
-	if err := c.write(message{ID: id, Session: session, Method: method}, params); err != nil {
+	if err := c.write(message{ID: id, Session: s.ID, Method: method}, params); err != nil {
 		return nil, err
 	}
 	select {
@@ -130,9 +148,11 @@ func (c *Conn) call(ctx context.Context, session, method string, params Params) 
 		return r.result, r.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
+	case <-timeout.Done():
+		return nil, fmt.Errorf("%w in %v", ErrTimeout, s.timeout)
 	case <-c.done:
 		select {
-		case r := <-answer: // the last words of a browser that was told to close
+		case r := <-answer: // the reply came just before the connection ended
 			return r.result, r.err
 		default:
 			return nil, c.err
@@ -140,20 +160,22 @@ func (c *Conn) call(ctx context.Context, session, method string, params Params) 
 	}
 }
 
-func (c *Conn) write(m message, params Params) (err error) {
-	if params != nil {
-		if m.Params, err = json.Marshal(params); err != nil {
-			return err
-		}
+func (c *Conn) write(m message, params any) (err error) {
+	if m.Params, err = json.Marshal(params); err != nil {
+		return err
 	}
 	data, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	// A write that is cancelled closes the socket, so one caller's context must not reach it.
-	ctx, cancel := context.WithTimeout(context.Background(), DefaultTimeout)
+	// A write that is canceled closes the socket, so one caller's context must not reach it.
+	ctx, cancel := clock.WithTimeout(context.Background(), DefaultTimeout)
 	defer cancel()
-	return c.ws.Write(ctx, websocket.MessageText, data)
+	if err := c.ws.Write(ctx, websocket.MessageText, data); err != nil {
+		_ = c.Close()
+		return c.err
+	}
+	return nil
 }
 
 func (c *Conn) read() {
@@ -175,7 +197,7 @@ func (c *Conn) read() {
 	}
 }
 
-// route answers the calls that m ends, and returns who is to hear of it.
+// route completes the calls that m ends, and returns the listeners for m.
 func (c *Conn) route(m message) []func(Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -190,14 +212,25 @@ func (c *Conn) route(m message) []func(Event) {
 		}
 		return nil
 	}
-	var gone struct{ SessionID string }
-	if m.Method == "Target.detachedFromTarget" && json.Unmarshal(m.Params, &gone) == nil {
-		for id, p := range c.pending {
-			if p.session == gone.SessionID {
-				delete(c.pending, id)
-				p.reply <- reply{err: ErrDetached}
-			}
-		}
+	if gone, ok := As(Event{Method: m.Method, Params: m.Params}, target.DetachedFromTarget); ok {
+		delete(c.crashed, gone.SessionID)
+		c.failCalls(gone.SessionID, ErrDetached)
+	}
+	switch m.Method {
+	case inspector.TargetCrashed.Method:
+		c.crashed[m.Session] = true
+		c.failCalls(m.Session, ErrCrashed)
+	case inspector.TargetReloadedAfterCrash.Method:
+		delete(c.crashed, m.Session)
 	}
 	return slices.Collect(maps.Values(c.listeners))
+}
+
+func (c *Conn) failCalls(session target.SessionID, err error) {
+	for id, p := range c.pending {
+		if p.session == session {
+			delete(c.pending, id)
+			p.reply <- reply{err: err}
+		}
+	}
 }

@@ -10,6 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 	"github.com/stretchr/testify/assert"
@@ -61,35 +66,65 @@ func TestHTTPFailureNamesPortAndStatus(t *testing.T) {
 	assert.EqualError(t, err, "DevTools on port 9222 answered /json/version with HTTP 400 Bad Request")
 }
 
+// run calls a method that has no parameters.
+func run(ctx context.Context, s devtools.Session, method string) error {
+	return devtools.Run(ctx, s, cdp.Command[cdp.Empty, cdp.Empty]{Method: method}, cdp.Empty{})
+}
+
 func TestFailedCallsLeaveTheConnectionGood(t *testing.T) {
 	conn := connect(t, map[string]string{
 		"Refused":           `{"id": %d, "error": {"code": -32601, "message": "no such method"}}`,
 		"Page.close":        `{"method": "Target.detachedFromTarget", "params": {"sessionId": "S", "n": %d}}`,
+		"Page.crash":        `{"method": "Inspector.targetCrashed", "sessionId": "C", "params": {"n": %d}}`,
 		"Target.getTargets": `{"id": %d, "result": {"targetInfos": [{"type": "worker"}, {"type": "page", "targetId": "T"}]}}`,
 	})
-	events := make(chan string, 1)
+	events := make(chan string, 2)
 	defer conn.Listen(func(e devtools.Event) { events <- e.Method })()
 
 	var refusal *devtools.Error
-	require.ErrorAs(t, conn.Call(t.Context(), "Refused", nil, nil), &refusal)
+	require.ErrorAs(t, run(t.Context(), conn.Browser(), "Refused"), &refusal)
 	assert.Equal(t, -32601, refusal.Code)
 
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	soon, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	assert.ErrorIs(t, conn.Call(ctx, "Unanswered", nil, nil), context.DeadlineExceeded)
+	assert.ErrorIs(t, run(soon, conn.Browser(), "Unanswered"), context.DeadlineExceeded)
 
-	assert.ErrorIs(t, conn.Session("S").Call(t.Context(), "Page.close", nil, nil), devtools.ErrDetached)
-	assert.Equal(t, "Target.detachedFromTarget", <-events)
+	distant, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	assert.ErrorIs(t, run(distant, conn.Browser().WithTimeout(20*time.Millisecond), "Unanswered"), devtools.ErrTimeout)
+
+	assert.ErrorIs(t, run(t.Context(), conn.Session("S"), page.Close.Method), devtools.ErrDetached)
+	assert.Equal(t, target.DetachedFromTarget.Method, <-events)
+
+	assert.ErrorIs(t, run(t.Context(), conn.Session("C"), page.Crash.Method), devtools.ErrCrashed)
+	assert.ErrorIs(t, run(t.Context(), conn.Session("C"), "Unanswered"), devtools.ErrCrashed)
 
 	tabs, err := conn.Tabs(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []devtools.Target{{ID: "T", Type: "page"}}, tabs)
+	assert.Equal(t, []*target.Info{{TargetID: "T", Type: "page"}}, tabs)
 }
 
 func TestLostConnectionEndsACall(t *testing.T) {
 	conn := connect(t, nil)
-	assert.ErrorContains(t, conn.Call(t.Context(), "Quit", nil, nil), "port 9222 has ended")
+	assert.ErrorContains(t, run(t.Context(), conn.Browser(), "Quit"), "port 9222 has ended")
 	<-conn.Done()
+	assert.ErrorContains(t, run(t.Context(), conn.Browser(), "Unanswered"), "port 9222 has ended")
+}
+
+func TestMessagesOfOtherChromeVersionsAreRead(t *testing.T) {
+	conn := connect(t, map[string]string{accessibility.GetFullAXTree.Method: `{"id": %d, "result": {"new": 1, "nodes": [
+		{"ignored": "a changed type", "nodeId": "1", "name": {"type": "aNewType", "value": "cut \ud83d"}, "properties": [{"name": "aNewProperty"}]}]}}`})
+	tree, err := devtools.Call(t.Context(), conn.Session("S"), accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
+	require.NoError(t, err)
+	require.Len(t, tree.Nodes, 1)
+	assert.EqualValues(t, "1", tree.Nodes[0].NodeID)
+	assert.EqualValues(t, "aNewProperty", tree.Nodes[0].Properties[0].Name)
+
+	sent, ok := devtools.As(devtools.Event{
+		Method: network.RequestWillBeSent.Method, Params: []byte(`{"initiator": [], "type": "ANewKind", "requestId": "7"}`),
+	}, network.RequestWillBeSent)
+	assert.True(t, ok)
+	assert.EqualValues(t, "7", sent.RequestID)
 }
 
 func TestEvaluateReportsWhatWasThrown(t *testing.T) {

@@ -1,13 +1,17 @@
 // Package devtools is a small client for the Chrome DevTools Protocol.
 //
 // An [Endpoint] gives a [Conn] to the whole browser, and the Conn a [Session] for
-// each tab. Every call ends by its context's deadline or, if there is none, after
-// [DefaultTimeout].
+// each tab. Commands and events are those of cdproto's domain packages; its root
+// package is never imported, since it would add every domain to the build. Every
+// call has a timeout of its own, however distant its context's deadline.
+//
+// It is not a public package.
 package devtools
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -18,8 +22,12 @@ import (
 	"github.com/coder/websocket"
 )
 
-// DefaultTimeout bounds a call whose context has no deadline.
+// DefaultTimeout bounds each call and each HTTP request.
 const DefaultTimeout = 30 * time.Second
+
+// ErrExited is returned by an [Endpoint]'s Dial that knows that the browser has
+// exited for good, so that callers stop trying.
+var ErrExited = errors.New("the browser has exited")
 
 // maxMessage is the largest reply that is read: room for a screenshot or a
 // page's whole tree.
@@ -45,7 +53,7 @@ func (e *StatusError) Error() string {
 // Connect opens a connection to the browser, in one try. ctx bounds the opening,
 // not the connection's life.
 func (e Endpoint) Connect(ctx context.Context) (*Conn, error) {
-	ctx, cancel := bounded(ctx)
+	ctx, cancel := context.WithTimeout(ctx, DefaultTimeout)
 	defer cancel()
 	var version struct{ WebSocketDebuggerURL string }
 	if err := e.Get(ctx, "/json/version", &version); err != nil {
@@ -69,7 +77,7 @@ func (e Endpoint) Connect(ctx context.Context) (*Conn, error) {
 
 // Get decodes one of the endpoint's JSON pages, such as "/json/list", into result.
 func (e Endpoint) Get(ctx context.Context, path string, result any) error {
-	ctx, cancel := bounded(ctx)
+	ctx, cancel := context.WithTimeout(ctx, DefaultTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url(path), nil)
 	if err != nil {
@@ -99,11 +107,4 @@ func (e Endpoint) client() *http.Client {
 	return &http.Client{Transport: &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return e.Dial(ctx, e.Port) },
 	}}
-}
-
-func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	if _, ok := ctx.Deadline(); ok {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, DefaultTimeout)
 }

@@ -37,6 +37,8 @@ type Exit struct {
 	Status string
 	// Code is the exit status, or -1 after a signal.
 	Code int
+	// Signal is the one that killed the command, or 0.
+	Signal syscall.Signal
 }
 
 // A Process is a running command.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"syscall"
 	"testing"
 	"time"
 
@@ -34,7 +35,7 @@ func TestStopKillsADaemonAndRemovesTheFolder(t *testing.T) {
 	require.DirExists(t, daemon)
 	exit, err := p.Stop()
 	require.NoError(t, err)
-	assert.Equal(t, Exit{"signal: killed", -1}, exit)
+	assert.Equal(t, Exit{Status: "signal: killed", Code: -1, Signal: syscall.SIGKILL}, exit)
 	assert.NoDirExists(t, daemon)
 	assert.NoDirExists(t, dir)
 }
@@ -43,7 +44,7 @@ func TestGraceLetsTheCommandExit(t *testing.T) {
 	p, _ := startScript(t, `trap 'exit 3' TERM; echo $$ >&3; while :; do sleep 1; done`, Options{Grace: time.Minute})
 	exit, err := p.Stop()
 	require.NoError(t, err)
-	assert.Equal(t, Exit{"exit status 3", 3}, exit)
+	assert.Equal(t, Exit{Status: "exit status 3", Code: 3}, exit)
 }
 
 func TestCommandEndsWithItsSupervisor(t *testing.T) {

@@ -83,6 +83,9 @@ func runSupervisor(control io.Reader, reports *gob.Encoder) {
 	_ = syscall.Kill(group, syscall.SIGKILL)
 	killOrphans()
 	exit := Exit{Status: cmd.ProcessState.String(), Code: cmd.ProcessState.ExitCode()}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		exit.Signal = status.Signal()
+	}
 	_ = reports.Encode(report{Exit: exit, Err: removeDir(req.RemoveDir)})
 }
 

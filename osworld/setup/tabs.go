@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
 	"golang.org/x/net/publicsuffix"
 
 	"bench/agent/clock"
@@ -19,7 +20,7 @@ import (
 
 // inBrowser makes a step that is handed the browser's tabs, once it has any, and
 // that loads the given number of pages.
-func inBrowser(needs machine.Needs, loads int, run func(context.Context, *machine.Rig, *devtools.Conn, []devtools.Target) error) step {
+func inBrowser(needs machine.Needs, loads int, run func(context.Context, *machine.Rig, *devtools.Conn, []*target.Info) error) step {
 	limit := browse.StartLimit + defaultLimit + time.Duration(loads)*browse.LoadLimit
 	return step{needs: needs, limit: limit, run: func(ctx context.Context, r *machine.Rig) error {
 		conn, err := browse.Connect(ctx, r, browse.StartLimit)
@@ -27,7 +28,7 @@ func inBrowser(needs machine.Needs, loads int, run func(context.Context, *machin
 			return err
 		}
 		defer conn.Close()
-		var tabs []devtools.Target
+		var tabs []*target.Info
 		found, err := clock.Poll(ctx, browse.StartLimit, 50*time.Millisecond, func() (bool, error) {
 			tabs, err = conn.Tabs(ctx)
 			return len(tabs) > 0, err
@@ -48,7 +49,7 @@ func openTabs(p struct {
 }) (step, error) {
 	needs := can(machine.CanPorts)
 	needs.Web = slices.ContainsFunc(p.URLs, shell.OnWeb)
-	return inBrowser(needs, len(p.URLs), func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, before []devtools.Target) error {
+	return inBrowser(needs, len(p.URLs), func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, before []*target.Info) error {
 		for i, address := range p.URLs {
 			tab, err := browse.NewTab(ctx, conn)
 			if err == nil {
@@ -60,7 +61,7 @@ func openTabs(p struct {
 				return err
 			}
 			if i == 0 {
-				if err := conn.CloseTab(ctx, before[0].ID); err != nil {
+				if err := conn.CloseTab(ctx, before[0].TargetID); err != nil {
 					return err
 				}
 			}
@@ -72,19 +73,19 @@ func openTabs(p struct {
 func closeTabs(p struct {
 	URLs []string `json:"urls_to_close" param:"required"`
 }) (step, error) {
-	return inBrowser(can(machine.CanPorts), 0, func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, tabs []devtools.Target) error {
+	return inBrowser(can(machine.CanPorts), 0, func(ctx context.Context, r *machine.Rig, conn *devtools.Conn, tabs []*target.Info) error {
 		if r.Pace == machine.Official {
 			if err := clock.Sleep(ctx, 5*time.Second); err != nil {
 				return err
 			}
 		}
 		for _, address := range p.URLs {
-			i := slices.IndexFunc(tabs, func(tab devtools.Target) bool { return normalizeURL(tab.URL) == normalizeURL(address) })
+			i := slices.IndexFunc(tabs, func(tab *target.Info) bool { return normalizeURL(tab.URL) == normalizeURL(address) })
 			if i < 0 {
 				warn(r, "no tab shows %q, so none was closed", address)
 				continue
 			}
-			if err := conn.CloseTab(ctx, tabs[i].ID); err != nil {
+			if err := conn.CloseTab(ctx, tabs[i].TargetID); err != nil {
 				return err
 			}
 			tabs = slices.Delete(tabs, i, i+1)

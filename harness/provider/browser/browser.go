@@ -1,5 +1,7 @@
 // Package browser runs web tasks in a throwaway Chrome on this host. Its machines
 // have no commands and no files, so nothing of a task runs outside the browser.
+//
+// It is not a public package.
 package browser
 
 import (
@@ -38,18 +40,18 @@ func open(_ context.Context, c provider.Config) (provider.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &browsers{path: path, config: c}, nil
+	return &browserProvider{path: path, config: c}, nil
 }
 
-type browsers struct {
+type browserProvider struct {
 	path   string
 	config provider.Config
 }
 
-func (b *browsers) Start(ctx context.Context, t *tasks.Task) (provider.Machine, error) {
+func (b *browserProvider) Start(ctx context.Context, t *tasks.Task) (provider.Machine, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	m := &tabbed{about: provider.Description{System: thisHost().system()}}
+	m := &browserMachine{about: provider.Description{System: thisHost().system()}}
 	if b.config.Live && t.Proxy && b.config.Proxy != "" {
 		m.about.Warnings = []string{"the task asks for a proxy, and the browser provider does not use --proxy"}
 	}
@@ -59,7 +61,7 @@ func (b *browsers) Start(ctx context.Context, t *tasks.Task) (provider.Machine, 
 	return m, nil
 }
 
-func (b *browsers) Close() error { return nil }
+func (b *browserProvider) Close() error { return nil }
 
 func doctor(ctx context.Context, c provider.Config) []provider.Finding {
 	path, err := thisHost().chrome(c.Headed)
@@ -68,9 +70,11 @@ func doctor(ctx context.Context, c provider.Config) []provider.Finding {
 		return []provider.Finding{{Name: "Chrome", Detail: detail, Fix: fix}}
 	}
 	starts := provider.Finding{Name: "DevTools", Fix: "name another Chrome or Chromium in " + chromeVariable}
-	if m, err := (&browsers{path: path, config: c}).Start(ctx, &tasks.Task{}); err != nil {
-		starts.Detail = err.Error()
-	} else if err := m.Close(); err != nil {
+	m, err := (&browserProvider{path: path, config: c}).Start(ctx, &tasks.Task{})
+	if err == nil {
+		err = m.Close()
+	}
+	if err != nil {
 		starts.Detail = err.Error()
 	} else {
 		starts = provider.Finding{Name: starts.Name, OK: true, Detail: "version " + m.Describe().Facts[versionFact] + " answers"}

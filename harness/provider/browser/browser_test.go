@@ -2,8 +2,11 @@ package browser_test
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
+	"html"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +23,7 @@ import (
 	"bench/harness/provider/browser"
 	"bench/harness/provider/browser/browsertest"
 	"bench/osworld/machine"
+	"bench/osworld/setup"
 	"bench/tasks"
 )
 
@@ -55,8 +59,8 @@ func TestMachine(t *testing.T) {
 	dir := ownTemp(t)
 	m := browsertest.Start(t, provider.Config{})
 	assert.Regexp(t, `^\d+\.`, m.Describe().Facts["chrome"])
-	assert.NotImplements(t, (*machine.Commands)(nil), m)
-	assert.NotImplements(t, (*machine.Files)(nil), m)
+	assert.Nil(t, m.Abilities().Commands)
+	assert.Nil(t, m.Abilities().Files)
 
 	var rejected *machine.Rejected
 	_, err := m.Abilities().Ports.Dial(t.Context(), machine.ServerPort)
@@ -82,6 +86,43 @@ func TestMachine(t *testing.T) {
 	requireNothingLeft(t, dir)
 	_, err = m.Desktop().Observe(t.Context(), agent.Tree)
 	assert.Error(t, err)
+}
+
+// Setup navigates each new tab while the Desktop is still preparing it.
+func TestSetupOpensAndClosesTabs(t *testing.T) {
+	m := browsertest.Start(t, provider.Config{})
+	site := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "<!doctype html><title>%s</title>", html.EscapeString(r.URL.Path))
+	})
+	require.NoError(t, m.Abilities().Site.ServeSite(t.Context(), site))
+	_, err := m.Desktop().Observe(t.Context(), 0) // as the harness does before setup
+	require.NoError(t, err)
+
+	step := func(kind, key, paths string) tasks.Step {
+		var urls []string
+		for path := range strings.FieldsSeq(paths) {
+			urls = append(urls, tasks.SiteOrigin+path)
+		}
+		parameters, err := json.Marshal(map[string][]string{key: urls})
+		require.NoError(t, err)
+		return tasks.Step{Type: kind, Parameters: parameters}
+	}
+	rig := &machine.Rig{Machine: m.Abilities(), Pace: machine.Fast, Log: io.Discard, Warn: func(text string) { t.Error(text) }}
+	require.NoError(t, setup.Run(t.Context(), rig, []tasks.Step{
+		step("chrome_open_tabs", "urls_to_open", "/a /b /c /d /e /f"),
+		step("chrome_close_tabs", "urls_to_close", "/b /f"),
+	}))
+	s, err := m.Desktop().Observe(t.Context(), agent.Tree)
+	require.NoError(t, err)
+	assert.Equal(t, "/e", s.Window)
+	assert.Empty(t, s.Notices)
+
+	require.NoError(t, m.Abilities().Site.OpenBrowser(t.Context(), tasks.SiteOrigin+"/start"))
+	s, err = m.Desktop().Observe(t.Context(), agent.Tree)
+	require.NoError(t, err)
+	assert.Equal(t, "/start", s.Window)
+	assert.Equal(t, []string{"/a", "/c", "/d", "/e"}, s.Apps, "the start page replaces none of setup's tabs")
+	assert.Empty(t, s.Notices)
 }
 
 func TestNothingIsLeftAfterKill(t *testing.T) {
@@ -112,7 +153,7 @@ func TestNothingIsLeftAfterKill(t *testing.T) {
 	requireNothingLeft(t, dir)
 }
 
-func TestBrowserThatDiesIsQuoted(t *testing.T) {
+func TestFailedStartShowsTheBrowsersOutput(t *testing.T) {
 	fake := filepath.Join(t.TempDir(), "chrome")
 	require.NoError(t, os.WriteFile(fake, []byte("#!/bin/sh\necho \"libnss3 is missing; key=$SOME_API_KEY.\" >&2\n"), 0o755))
 	dir := ownTemp(t)

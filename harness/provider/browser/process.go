@@ -67,16 +67,17 @@ func (p *process) run(ctx context.Context, path string, args, env []string) (por
 	stderr.Close()
 
 	stop := context.AfterFunc(ctx, func() { output.Close() })
-	port, said := awaitPort(output)
+	port, tail := awaitPort(output)
 	if !stop() {
-		return 0, fmt.Errorf("waiting for DevTools: %w%s", ctx.Err(), said)
+		return 0, fmt.Errorf("waiting for DevTools: %w%s", ctx.Err(), tail)
 	}
 	go func() {
 		defer output.Close()
 		_, _ = io.Copy(io.Discard, output)
 	}()
 	if port == 0 {
-		return 0, fmt.Errorf("it exited before DevTools was up%s", said)
+		exit, _ := p.child.Stop() // close reports the error
+		return 0, fmt.Errorf("the browser ended before DevTools was up (%s)%s", exit.Status, tail)
 	}
 	return port, nil
 }
@@ -84,19 +85,18 @@ func (p *process) run(ctx context.Context, path string, args, env []string) (por
 var listening = regexp.MustCompile(`^DevTools listening on ws://127\.0\.0\.1:(\d+)/`)
 
 // awaitPort reads the browser's output until it names its port. If it never does,
-// the port is 0 and said holds its last lines.
-func awaitPort(output io.Reader) (port int, said string) {
-	last := []string{""}
+// the port is 0 and tail holds its last lines.
+func awaitPort(output io.Reader) (port int, tail string) {
+	var last []string
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if m := listening.FindStringSubmatch(lines.Text()); m != nil {
 			port, _ = strconv.Atoi(m[1])
 			return port, ""
 		}
-		if last = append(last, lines.Text()); len(last) > keptLines+1 {
-			last = append(last[:1], last[2:]...)
-		}
+		last = append(last, "\n  "+lines.Text())
+		last = last[max(0, len(last)-keptLines):]
 	}
-	return 0, strings.Join(last, "\n  ")
+	return 0, strings.Join(last, "")
 }
 
 func (p *process) exited() bool {

@@ -14,8 +14,8 @@ import (
 // windowFrame is room for the browser's own controls around the page.
 const windowFrame = 150
 
-// unwanted are the features of Chrome's that are turned off.
-var unwanted = []string{
+// disabledFeatures are the features of Chrome's that are turned off.
+var disabledFeatures = []string{
 	// These hide a frame, or the loading of a page, from DevTools.
 	"IsolateSandboxedIframes", "BackForwardCache",
 	// On a Mac, this leaves a copy of the application behind each Chrome that is killed.
@@ -28,8 +28,8 @@ var unwanted = []string{
 }
 
 // flags returns the command line of a browser that lives in dir, and finds the
-// task's site at gate.
-func flags(dir, gate string, c provider.Config) []string {
+// task's site at siteAddress.
+func flags(dir, siteAddress string, c provider.Config) []string {
 	args := []string{
 		"--user-data-dir=" + filepath.Join(dir, "profile"), "--remote-debugging-port=0",
 		fmt.Sprintf("--window-size=%d,%d", browser.Size.X, browser.Size.Y+windowFrame), "--lang=en-US",
@@ -39,15 +39,17 @@ func flags(dir, gate string, c provider.Config) []string {
 		"--disable-breakpad", "--password-store=basic", "--use-mock-keychain", "--mute-audio", "--deny-permission-prompts",
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		"--disable-smooth-scrolling", "--disable-gpu", "--in-process-gpu", "--no-unsandboxed-zygote",
-		"--disable-features=" + strings.Join(unwanted, ","),
+		"--disable-features=" + strings.Join(disabledFeatures, ","),
+		// The browser outlives its last tab, which a page may close.
+		"--keep-alive-for-test",
 		// One process for a tab and its frames, which lets one session see them all.
 		"--disable-site-isolation-trials",
 	}
-	names := "--host-resolver-rules=MAP " + siteHost + " " + gate
+	names := "--host-resolver-rules=MAP " + siteHost + " " + siteAddress
 	if c.Live {
 		args = append(args, names)
 	} else {
-		// Every request goes to the gate, loopback included. What ignores a proxy
+		// Every request goes to the site's server, loopback included. What ignores a proxy
 		// finds that no other name or address resolves.
 		args = append(args, names+", MAP * ~NOTFOUND", "--proxy-server=http://"+siteHost, "--proxy-bypass-list=<-loopback>")
 	}

@@ -9,16 +9,17 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/harness/provider"
 )
 
-// askLimit is how long a tab may take to say whether it shows. One with an open
+// visibilityLimit is how long a tab may take to say whether it shows. One with an open
 // alert never does.
-const askLimit = 15 * time.Second
+const visibilityLimit = 15 * time.Second
 
 // A Window is a throwaway Chrome that some other Desktop drives, from outside.
-type Window struct{ m tabbed }
+type Window struct{ m browserMachine }
 
 // StartWindow starts a browser that gives the system its pages' accessibility trees.
 func StartWindow(ctx context.Context, c provider.Config) (*Window, error) {
@@ -30,9 +31,12 @@ func StartWindow(ctx context.Context, c provider.Config) (*Window, error) {
 	defer cancel()
 	w := &Window{}
 	err = w.m.launch(ctx, path, c, "--force-renderer-accessibility")
-	// DevTools answers before the first tab is there.
-	for tabs := []devtools.Target(nil); err == nil && len(tabs) == 0; time.Sleep(50 * time.Millisecond) {
-		tabs, err = w.m.conn.Tabs(ctx)
+	if err == nil {
+		// DevTools answers before the first tab is there. ctx ends the wait.
+		_, err = clock.Poll(ctx, 2*startLimit, 50*time.Millisecond, func() (bool, error) {
+			tabs, err := w.m.conn.Tabs(ctx)
+			return len(tabs) > 0, err
+		})
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", path, err), w.Close())
@@ -73,13 +77,12 @@ func (w *Window) showing(ctx context.Context) (devtools.Session, error) {
 		return devtools.Session{}, err
 	}
 	for _, target := range targets {
-		asking, cancel := context.WithTimeout(ctx, askLimit)
-		tab, err := w.m.conn.Attach(ctx, target.ID)
+		tab, err := w.m.conn.Attach(ctx, target.TargetID)
 		shows := len(targets) == 1
 		if err == nil && !shows {
-			err = tab.Evaluate(asking, &shows, "() => !document.hidden")
+			err = tab.WithTimeout(visibilityLimit).Evaluate(ctx, &shows, "() => !document.hidden")
 		}
-		if cancel(); err == nil && shows {
+		if err == nil && shows {
 			return tab, nil
 		}
 	}

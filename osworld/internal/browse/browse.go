@@ -28,10 +28,8 @@ func Connect(ctx context.Context, r *machine.Rig, limit time.Duration) (*devtool
 	var last error
 	began := time.Now()
 	_, err := clock.Poll(ctx, limit, poll, func() (bool, error) {
-		try, cancel := context.WithTimeout(ctx, devtools.DefaultTimeout)
-		defer cancel()
-		conn, last = devtools.Endpoint{Port: machine.DevToolsPort, Dial: r.Machine.Ports.Dial}.Connect(try)
-		return last == nil || Refused(last) && time.Since(began) > refusalLimit, nil
+		conn, last = devtools.Endpoint{Port: machine.DevToolsPort, Dial: r.Machine.Ports.Dial}.Connect(ctx)
+		return last == nil || errors.Is(last, devtools.ErrExited) || Refused(last) && time.Since(began) > refusalLimit, nil
 	})
 	return conn, errors.Join(last, err)
 }

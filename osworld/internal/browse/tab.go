@@ -2,10 +2,15 @@ package browse
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
 
 	"bench/agent/clock"
 	"bench/agent/devtools"
@@ -20,12 +25,12 @@ var ErrSlow = errors.New("is still loading")
 // A Tab is a tab that is attached.
 type Tab struct {
 	devtools.Session
-	Target string
+	Target target.ID
 	conn   *devtools.Conn
 }
 
 // Attach attaches to the tab with the given ID.
-func Attach(ctx context.Context, conn *devtools.Conn, id string) (Tab, error) {
+func Attach(ctx context.Context, conn *devtools.Conn, id target.ID) (Tab, error) {
 	session, err := conn.Attach(ctx, id)
 	return Tab{Session: session, Target: id, conn: conn}, err
 }
@@ -42,19 +47,20 @@ func NewTab(ctx context.Context, conn *devtools.Conn) (Tab, error) {
 // NewPrivateTab opens an empty tab that has none of the user's cookies, at the size
 // that OSWorld gives one. It closes with conn.
 func NewPrivateTab(ctx context.Context, conn *devtools.Conn) (Tab, error) {
-	var made struct{ BrowserContextID, TargetID string }
-	if err := conn.Call(ctx, "Target.createBrowserContext", devtools.Params{"disposeOnDetach": true}, &made); err != nil {
+	private, err := devtools.Call(ctx, conn.Browser(), target.CreateBrowserContext, target.CreateBrowserContextParams{DisposeOnDetach: new(true)})
+	if err != nil {
 		return Tab{}, err
 	}
-	if err := conn.Call(ctx, "Target.createTarget", devtools.Params{"url": "about:blank", "browserContextId": made.BrowserContextID}, &made); err != nil {
+	made, err := devtools.Call(ctx, conn.Browser(), target.CreateTarget, target.CreateTargetParams{URL: "about:blank", BrowserContextID: private.BrowserContextID})
+	if err != nil {
 		return Tab{}, err
 	}
 	tab, err := Attach(ctx, conn, made.TargetID)
 	if err != nil {
 		return Tab{}, err
 	}
-	size := devtools.Params{"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": false}
-	return tab, tab.Call(ctx, "Emulation.setDeviceMetricsOverride", size, nil)
+	size := emulation.SetDeviceMetricsOverrideParams{Width: 1280, Height: 720, DeviceScaleFactor: 1}
+	return tab, devtools.Run(ctx, tab.Session, emulation.SetDeviceMetricsOverride, size)
 }
 
 // Load shows url and waits for it to load. A page that fails gives a
@@ -62,6 +68,7 @@ func NewPrivateTab(ctx context.Context, conn *devtools.Conn) (Tab, error) {
 func (t Tab) Load(ctx context.Context, url string) error {
 	bounded, cancel := context.WithTimeout(ctx, LoadLimit)
 	defer cancel()
+	t.Session = t.WithTimeout(2 * LoadLimit) // a slow server holds back every call, and bounded ends them
 	err := t.Navigate(bounded, url)
 	if refusal, ok := errors.AsType[*devtools.Error](err); ok {
 		return &devtools.LoadError{URL: url, Reason: refusal.Message}
@@ -100,16 +107,15 @@ func (t Tab) Settle(ctx context.Context, limit time.Duration) error {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	defer t.conn.Listen(func(e devtools.Event) {
-		var event struct{ Name, FrameID string }
-		if e.Method == "Page.lifecycleEvent" && json.Unmarshal(e.Params, &event) == nil &&
-			event.Name == "networkIdle" && event.FrameID == t.Target {
+		event, ok := devtools.As(e, page.LifecycleEvent)
+		if ok && event.Name == "networkIdle" && event.FrameID == cdp.FrameID(t.Target) {
 			cancel()
 		}
 	})()
 	// Turning the events on replays those that the page has already had.
-	err := t.Call(bounded, "Page.enable", nil, nil)
+	err := devtools.Run(bounded, t.Session, page.Enable, page.EnableParams{})
 	if err == nil {
-		err = t.Call(bounded, "Page.setLifecycleEventsEnabled", devtools.Params{"enabled": true}, nil)
+		err = devtools.Run(bounded, t.Session, page.SetLifecycleEventsEnabled, page.SetLifecycleEventsEnabledParams{Enabled: true})
 	}
 	if err != nil && bounded.Err() == nil {
 		return err
@@ -128,9 +134,9 @@ func (t Tab) Click(ctx context.Context, selector string) error {
 		const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
 		return {x: box.x + box.width / 2, y: box.y + box.height / 2};
 	}`, selector)
-	for _, event := range []string{"mouseMoved", "mousePressed", "mouseReleased"} {
+	for _, event := range []input.DispatchMouseEventType{input.DispatchMouseEventTypeMouseMoved, input.DispatchMouseEventTypeMousePressed, input.DispatchMouseEventTypeMouseReleased} {
 		if err == nil {
-			err = t.Call(ctx, "Input.dispatchMouseEvent", devtools.Params{"type": event, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+			err = devtools.Run(ctx, t.Session, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: event, X: at.X, Y: at.Y, Button: input.MouseButtonLeft, ClickCount: 1})
 		}
 	}
 	return err

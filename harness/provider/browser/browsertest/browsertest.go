@@ -1,4 +1,6 @@
 // Package browsertest gives a test a real browser.
+//
+// It is not a public package.
 package browsertest
 
 import (

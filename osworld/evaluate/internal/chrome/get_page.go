@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"bench/agent/devtools"
+	"github.com/chromedp/cdproto/target"
+
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/evaluate/internal/py"
 	"bench/osworld/internal/browse"
@@ -75,19 +76,17 @@ func parsePage(p pageParams) (getter.Getter, error) {
 		}
 		defer conn.Close()
 		tabs, err := conn.Tabs(ctx)
-		i := slices.IndexFunc(tabs, func(tab devtools.Target) bool { return samePage(tab.URL, address) })
+		i := slices.IndexFunc(tabs, func(tab *target.Info) bool { return samePage(tab.URL, address) })
 		if i < 0 {
 			s.Note("no tab shows %.200q", address)
 			return map[string]any{}, err
 		}
-		tab, err := browse.Attach(ctx, conn, tabs[i].ID)
+		tab, err := browse.Attach(ctx, conn, tabs[i].TargetID)
 		if err == nil {
 			err = tab.Settle(ctx, networkIdleLimit)
 		}
 		g := page{url: tabs[i].URL, found: map[string]any{}, err: err, evaluate: func(texts *[]string, how, what string) error {
-			bounded, cancel := context.WithTimeout(ctx, devtools.DefaultTimeout)
-			defer cancel()
-			return tab.Evaluate(bounded, texts, textsScript, how, what)
+			return tab.Evaluate(ctx, texts, textsScript, how, what)
 		}}
 		fill(p, &g)
 		return g.found, g.err

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/target"
+
 	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/evaluate/internal/getter"
@@ -139,20 +142,22 @@ func campground(home string) func(campParams) (getter.Getter, error) {
 
 // searchCampground returns the tab that the first result opens.
 func searchCampground(ctx context.Context, v visit) (browse.Tab, error) {
-	var before, after []devtools.Target
+	var before, after []*target.Info
 	opened := -1
 	for _, step := range []func() error{
 		func() error { return v.settle(ctx) },
 		func() error { return click(ctx, v.Tab, "input#hero-search-input") },
-		func() error { return v.Call(ctx, "Input.insertText", devtools.Params{"text": "Diamond"}, nil) },
+		func() error {
+			return devtools.Run(ctx, v.Session, input.InsertText, input.InsertTextParams{Text: "Diamond"})
+		},
 		func() error { return click(ctx, v.Tab, "button.nav-search-button") },
 		func() (err error) { before, err = v.conn.Tabs(ctx); return err },
 		func() error { return click(ctx, v.Tab, ".search-result-highlight--success") },
 		func() error {
 			_, err := clock.Poll(ctx, elementLimit, 100*time.Millisecond, func() (_ bool, err error) {
 				after, err = v.conn.Tabs(ctx)
-				opened = slices.IndexFunc(after, func(t devtools.Target) bool {
-					return !slices.ContainsFunc(before, func(old devtools.Target) bool { return old.ID == t.ID })
+				opened = slices.IndexFunc(after, func(t *target.Info) bool {
+					return !slices.ContainsFunc(before, func(old *target.Info) bool { return old.TargetID == t.TargetID })
 				})
 				return opened >= 0, err
 			})
@@ -166,7 +171,7 @@ func searchCampground(ctx context.Context, v visit) (browse.Tab, error) {
 	if opened < 0 {
 		return browse.Tab{}, errors.New("the search result opened no tab")
 	}
-	return browse.Attach(ctx, v.conn, after[opened].ID)
+	return browse.Attach(ctx, v.conn, after[opened].TargetID)
 }
 
 func (p campParams) nextAvailable(ctx context.Context, s *getter.State, tab browse.Tab) (any, error) {

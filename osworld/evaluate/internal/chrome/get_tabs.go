@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"time"
 
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
 	"bench/agent/clock"
 	"bench/agent/devtools"
 	"bench/osworld/evaluate/internal/getter"
@@ -22,18 +25,18 @@ const networkIdleLimit = 10 * time.Second
 const visitLimit = 5 * time.Minute
 
 // settledTabs lists the tabs, once those whose URLs it is to wait for have settled.
-func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url string) bool) ([]devtools.Target, error) {
+func settledTabs(ctx context.Context, conn *devtools.Conn, waitFor func(url string) bool) ([]*target.Info, error) {
 	tabs, err := conn.Tabs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	deadline := time.Now().Add(networkIdleLimit)
-	for _, target := range tabs {
-		if !waitFor(target.URL) {
+	for _, info := range tabs {
+		if !waitFor(info.URL) {
 			continue
 		}
 		// A tab may close meanwhile. If the browser has failed, the next call says so.
-		if tab, err := browse.Attach(ctx, conn, target.ID); err == nil {
+		if tab, err := browse.Attach(ctx, conn, info.TargetID); err == nil {
 			_ = tab.Settle(ctx, time.Until(deadline))
 		}
 	}
@@ -158,9 +161,11 @@ func printPage(p struct {
 			if err == nil && shell.OnWeb(p.URL) {
 				err = clock.Sleep(ctx, 3*time.Second) // no event marks the end of a page's typesetting
 			}
-			var pdf struct{ Data []byte }
+			var pdf cdppage.PrintToPDFResult
 			if err == nil {
-				err = v.Call(ctx, "Page.printToPDF", devtools.Params{"marginTop": 0, "marginBottom": 0, "marginLeft": 0, "marginRight": 0}, &pdf)
+				none := new(0.0)
+				params := cdppage.PrintToPDFParams{MarginTop: none, MarginBottom: none, MarginLeft: none, MarginRight: none}
+				pdf, err = devtools.Call(ctx, v.WithTimeout(browse.LoadLimit), cdppage.PrintToPDF, params)
 			}
 			if err != nil {
 				return nil, err

@@ -1,4 +1,4 @@
-package page
+package content
 
 import (
 	"context"
@@ -6,6 +6,9 @@ import (
 	"image"
 	"strings"
 
+	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
 	"golang.org/x/sync/errgroup"
 
 	"bench/agent"
@@ -13,8 +16,8 @@ import (
 	"bench/agent/perceive"
 )
 
-// probes is how many hit tests are in flight at once.
-const probes = 32
+// maxHitTests is how many hit tests are in flight at once.
+const maxHitTests = 32
 
 // Read returns the page's elements in document order, through frames and shadow
 // roots, under one window. Their names and roles are those of Chrome's
@@ -26,10 +29,11 @@ func Read(ctx context.Context, s devtools.Session, size image.Point) ([]Element,
 	}
 	r := reader{session: s, layout: l}
 	r.all = []Element{{Node: agent.Node{Parent: -1, Role: agent.RoleWindow, Box: image.Rectangle{Max: size}}}}
-	if err := r.frame(ctx, devtools.Params{}, 0); err != nil {
+	if err := r.frame(ctx, "", 0); err != nil {
 		return nil, err
 	}
-	return r.all, r.markCovered(ctx)
+	err = r.markCovered(ctx)
+	return r.all, err
 }
 
 type reader struct {
@@ -38,34 +42,35 @@ type reader struct {
 	all     []Element
 }
 
-func (r *reader) frame(ctx context.Context, which devtools.Params, parent int) error {
-	var tree struct{ Nodes []*axNode }
-	if err := r.session.Call(ctx, "Accessibility.getFullAXTree", which, &tree); err != nil || len(tree.Nodes) == 0 {
+// frame reads the tree of a frame, or of the main one if id is empty.
+func (r *reader) frame(ctx context.Context, id cdp.FrameID, parent int) error {
+	tree, err := devtools.Call(ctx, r.session, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: id})
+	if err != nil || len(tree.Nodes) == 0 {
 		return err
 	}
-	byID := make(map[string]*axNode, len(tree.Nodes))
+	byID := make(map[accessibility.NodeID]*accessibility.Node, len(tree.Nodes))
 	for _, ax := range tree.Nodes {
 		byID[ax.NodeID] = ax
 	}
 	return r.walk(ctx, byID, tree.Nodes[0], parent)
 }
 
-func (r *reader) walk(ctx context.Context, byID map[string]*axNode, ax *axNode, parent int) error {
-	dom := r.layout.nodes[ax.BackendDOMNodeID]
-	if dom != nil && (!ax.Ignored || dom.laidOut && len(ax.ChildIDs) > 0) {
-		e := r.element(ax, dom, parent)
+func (r *reader) walk(ctx context.Context, byID map[accessibility.NodeID]*accessibility.Node, ax *accessibility.Node, parent int) error {
+	node := r.layout.nodes[ax.BackendDOMNodeID]
+	if node != nil && (!ax.Ignored || node.laidOut && len(ax.ChildIDs) > 0) {
+		e := r.element(ax, node, parent)
 		if r.worthKeeping(e, len(ax.ChildIDs)) {
 			r.all = append(r.all, e)
 			parent = len(r.all) - 1
 		}
-		if dom.frame != "" {
+		if node.frame != "" {
 			var gone *devtools.Error
-			if err := r.frame(ctx, devtools.Params{"frameId": dom.frame}, parent); !errors.As(err, &gone) {
+			if err := r.frame(ctx, node.frame, parent); !errors.As(err, &gone) {
 				return err
 			}
 		}
 		// A field's text is its value, and its parts are the browser's own.
-		if e.Role == agent.RoleText || e.Role == agent.RoleField && (e.Is(agent.Editable) || dom.tag == "input" || dom.tag == "textarea") {
+		if e.Role == agent.RoleText || e.Role == agent.RoleField && (e.Is(agent.Editable) || node.tag == "input" || node.tag == "textarea") {
 			return nil
 		}
 	}
@@ -79,13 +84,13 @@ func (r *reader) walk(ctx context.Context, byID map[string]*axNode, ax *axNode, 
 	return nil
 }
 
-func (r *reader) element(ax *axNode, dom *domNode, parent int) Element {
-	e := Element{Node: describe(ax, dom), dom: dom}
+func (r *reader) element(ax *accessibility.Node, node *domNode, parent int) Element {
+	e := Element{Node: describe(ax, node), dom: node}
 	e.Parent = parent
-	e.Box = dom.box.Intersect(dom.clip)
+	e.Box = node.box.Intersect(node.clip)
 	// Of a control that barely shows, too little is left to read or to aim at.
-	sliver := e.Box.Dy() < min(dom.box.Dy()/2, 12) || e.Box.Dx() < min(dom.box.Dx()/2, 12)
-	if !dom.box.Empty() && (e.Box.Empty() || sliver) {
+	sliver := e.Box.Dy() < min(node.box.Dy()/2, 12) || e.Box.Dx() < min(node.box.Dx()/2, 12)
+	if !node.box.Empty() && (e.Box.Empty() || sliver) {
 		e.Box = image.Rectangle{}
 		e.State |= agent.Offscreen
 	}
@@ -110,21 +115,17 @@ func (r *reader) worthKeeping(e Element, children int) bool {
 
 // markCovered asks the browser what a click on the middle of each control would hit.
 func (r *reader) markCovered(ctx context.Context) error {
-	var g errgroup.Group
-	g.SetLimit(probes)
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(maxHitTests)
 	for i := range r.all {
 		e := &r.all[i]
 		if e.Box.Empty() || !perceive.IsControl(e.Role) && !e.Is(agent.Clickable) {
 			continue
 		}
 		g.Go(func() error {
-			var (
-				hit     struct{ BackendNodeID int }
-				nothing *devtools.Error
-				at      = middle(e.Box).Add(r.layout.scroll)
-			)
-			err := r.session.Call(ctx, "DOM.getNodeForLocation", devtools.Params{"x": at.X, "y": at.Y}, &hit)
-			if errors.As(err, &nothing) {
+			at := perceive.Center(e.Box).Add(r.layout.scroll)
+			hit, err := devtools.Call(ctx, r.session, dom.GetNodeForLocation, dom.GetNodeForLocationParams{X: int64(at.X), Y: int64(at.Y)})
+			if _, nothing := errors.AsType[*devtools.Error](err); nothing {
 				return nil
 			}
 			if top := r.layout.nodes[hit.BackendNodeID]; top != nil && !e.dom.reaches(top) {

@@ -1,8 +1,10 @@
-package page
+package content
 
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/chromedp/cdproto/accessibility"
 
 	"bench/agent"
 	"bench/agent/perceive"
@@ -38,50 +40,39 @@ var states = map[string]agent.State{
 	"multiline=true": agent.Multiline, "modal=true": agent.Modal, "busy=true": agent.Loading, "busy=1": agent.Loading,
 }
 
-// An axNode is a node of Chrome's accessibility tree.
-type axNode struct {
-	NodeID                         string
-	ChildIDs                       []string
-	BackendDOMNodeID               int
-	Ignored                        bool
-	Role, Name, Description, Value axValue
-	Properties                     []struct {
-		Name  string
-		Value axValue
+// text returns an accessibility value as text. v may be nil.
+func text(v *accessibility.Value) string {
+	if v == nil {
+		return ""
 	}
+	s := string(v.Value)
+	_ = json.Unmarshal(v.Value, &s) // a number or a boolean stays as it was written
+	return s
 }
 
-type axValue struct{ Value json.RawMessage }
-
-func (v axValue) String() string {
-	text := string(v.Value)
-	_ = json.Unmarshal(v.Value, &text) // a number or a truth value stays as it was written
-	return text
-}
-
-func (ax *axNode) property(name string) string {
+func property(ax *accessibility.Node, name accessibility.PropertyName) string {
 	for _, p := range ax.Properties {
 		if p.Name == name {
-			return p.Value.String()
+			return text(p.Value)
 		}
 	}
 	return ""
 }
 
 // describe says what a node is, apart from where it is.
-func describe(ax *axNode, dom *domNode) agent.Node {
-	n := agent.Node{Role: roles[ax.Role.String()], Name: perceive.Squeeze(ax.Name.String()), Description: perceive.Squeeze(ax.Description.String())}
+func describe(ax *accessibility.Node, dom *domNode) agent.Node {
+	n := agent.Node{Role: roles[text(ax.Role)], Name: perceive.Squeeze(text(ax.Name)), Description: perceive.Squeeze(text(ax.Description))}
 	for _, p := range ax.Properties {
-		n.State |= states[p.Name+"="+p.Value.String()]
+		n.State |= states[string(p.Name)+"="+text(p.Value)]
 	}
-	editable := ax.property("editable") != ""
+	editable := property(ax, accessibility.PropertyNameEditable) != ""
 	switch {
 	case ax.Ignored:
 		n.Role = agent.RoleGroup
 	case dom.tag == "select":
 		n.Role = agent.RoleField
 		n.State |= agent.HasOptions
-	case editable && n.Role == "" && ax.property("focusable") == "true": // contenteditable
+	case editable && n.Role == "" && property(ax, accessibility.PropertyNameFocusable) == "true": // contenteditable
 		n.Role = agent.RoleField
 		n.State |= agent.Multiline
 	case n.Role == "":
@@ -89,8 +80,8 @@ func describe(ax *axNode, dom *domNode) agent.Node {
 	}
 	switch n.Role {
 	case agent.RoleField:
-		n.Value, n.Placeholder, n.Purpose = ax.Value.String(), dom.attrs["placeholder"], purpose(dom)
-		if (editable || dom.tag == "input") && ax.property("readonly") != "true" && !n.Is(agent.Disabled) {
+		n.Value, n.Placeholder, n.Purpose = text(ax.Value), dom.attrs["placeholder"], purpose(dom)
+		if (editable || dom.tag == "input") && property(ax, accessibility.PropertyNameReadonly) != "true" && !n.Is(agent.Disabled) {
 			n.State |= agent.Editable
 		}
 		if strings.EqualFold(dom.attrs["type"], "password") {
@@ -98,9 +89,9 @@ func describe(ax *axNode, dom *domNode) agent.Node {
 			n.Value = ""
 		}
 	case agent.RoleSlider:
-		n.Value = ax.Value.String()
+		n.Value = text(ax.Value)
 	case agent.RoleLink:
-		n.Link = ax.property("url")
+		n.Link = property(ax, accessibility.PropertyNameURL)
 	case agent.RoleDocument:
 		n.State &^= agent.Focused // it is, whenever anything in it is
 	case agent.RoleGroup, agent.RoleImage, agent.RoleRow, agent.RoleCell:

@@ -53,18 +53,18 @@
   const moving = a => a.playState === 'running' && a.timeline === document.timeline &&
     Number.isFinite(a.effect?.getComputedTiming().endTime);
 
-  const stillness = () => {
+  const idleTime = () => {
     if (timers.size > 0 || document.readyState === 'loading') return 0;
     for (const ref of roots) {
       const root = ref.deref();
       if (!root) roots.delete(ref);
       else if (root.getAnimations().some(moving)) return 0;
     }
-    let still = now() - changed;
+    let idle = now() - changed;
     for (let i = 0; window[i]; i++) {
-      try { still = Math.min(still, window[i][key]().still); } catch { /* of another origin */ }
+      try { idle = Math.min(idle, window[i][key]().idle); } catch { /* of another origin */ }
     }
-    return still;
+    return idle;
   };
-  Object.defineProperty(window, key, { value: () => ({ still: stillness(), download }) });
+  Object.defineProperty(window, key, { value: () => ({ idle: idleTime(), download }) });
 })();

@@ -1,21 +1,25 @@
-package page
+package content
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"math"
 	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/domsnapshot"
 
 	"bench/agent/devtools"
 )
 
 // A domNode is a node of the flat tree, with its place on the screen.
 type domNode struct {
-	id     int // the backend's
+	id     cdp.BackendNodeID
 	tag    string
 	attrs  map[string]string
 	parent *domNode
-	frame  string // the ID of the frame that it holds, if any
+	frame  cdp.FrameID // the frame that it holds, if any
 
 	style     style
 	laidOut   bool
@@ -31,29 +35,14 @@ var styleNames = []string{"overflow-x", "overflow-y", "position", "cursor", "dis
 
 // A layout is every document of a page: the accessibility tree has no boxes.
 type layout struct {
-	nodes  map[int]*domNode
+	nodes  map[cdp.BackendNodeID]*domNode
 	scroll image.Point // of the top document
 }
 
-type snapshot struct {
-	Strings   []string
-	Documents []struct {
-		FrameID                      int
-		ScrollOffsetX, ScrollOffsetY float64
-		Nodes                        struct {
-			ParentIndex, NodeName, BackendNodeID []int
-			Attributes                           [][]int
-			ContentDocumentIndex, IsClickable    struct{ Index, Value []int }
-		}
-		Layout struct {
-			NodeIndex           []int
-			Styles              [][]int
-			Bounds, ClientRects [][]float64
-		}
-	}
-}
+// A snapshot is the DOM and layout of every document, with its strings in one table.
+type snapshot domsnapshot.CaptureSnapshotResult
 
-func (s *snapshot) text(i int) string {
+func (s *snapshot) text(i int64) string {
 	if i < 0 {
 		return ""
 	}
@@ -61,12 +50,12 @@ func (s *snapshot) text(i int) string {
 }
 
 func readLayout(ctx context.Context, s devtools.Session, size image.Point) (*layout, error) {
-	var snap snapshot
-	err := s.Call(ctx, "DOMSnapshot.captureSnapshot", devtools.Params{"computedStyles": styleNames, "includeDOMRects": true}, &snap)
+	r, err := devtools.Call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: styleNames, IncludeDOMRects: new(true)})
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{nodes: map[int]*domNode{}}
+	snap := snapshot(r)
+	l := &layout{nodes: map[cdp.BackendNodeID]*domNode{}}
 	if len(snap.Documents) > 0 {
 		l.scroll = point(snap.Documents[0].ScrollOffsetX, snap.Documents[0].ScrollOffsetY)
 		l.add(&snap, 0, nil, image.Point{}, image.Rectangle{Max: size})
@@ -74,11 +63,11 @@ func readLayout(ctx context.Context, s devtools.Session, size image.Point) (*lay
 	return l, nil
 }
 
-// add takes in a document, whose viewport starts at origin and shows within view.
-func (l *layout) add(snap *snapshot, index int, owner *domNode, origin image.Point, view image.Rectangle) {
-	doc := &snap.Documents[index]
+// add adds a document, whose viewport starts at origin and shows within view.
+func (l *layout) add(snap *snapshot, index int64, owner *domNode, origin image.Point, view image.Rectangle) {
+	doc := snap.Documents[index]
 	nodes := make([]domNode, len(doc.Nodes.ParentIndex))
-	borders := map[int]image.Point{}
+	borders := map[int64]image.Point{}
 	shift := origin.Sub(point(doc.ScrollOffsetX, doc.ScrollOffsetY))
 	for i, at := range doc.Layout.NodeIndex {
 		n, b := &nodes[at], doc.Layout.Bounds[i]
@@ -93,7 +82,7 @@ func (l *layout) add(snap *snapshot, index int, owner *domNode, origin image.Poi
 	}
 	for i := range nodes {
 		n := &nodes[i]
-		n.id, n.tag, n.parent = doc.Nodes.BackendNodeID[i], strings.ToLower(snap.text(doc.Nodes.NodeName[i])), owner
+		n.id, n.tag, n.parent = doc.Nodes.BackendNodeID[i], strings.ToLower(snap.text(doc.Nodes.NodeName[i].Int64())), owner
 		if p := doc.Nodes.ParentIndex[i]; p >= 0 {
 			n.parent = &nodes[p]
 			n.clip = n.clipWithin(view)
@@ -108,12 +97,13 @@ func (l *layout) add(snap *snapshot, index int, owner *domNode, origin image.Poi
 		}
 		l.nodes[n.id] = n
 	}
-	for _, i := range doc.Nodes.IsClickable.Index {
+	for _, i := range cmp.Or(doc.Nodes.IsClickable, &domsnapshot.RareBooleanData{}).Index {
 		nodes[i].listening = true
 	}
-	for j, i := range doc.Nodes.ContentDocumentIndex.Index {
-		n, inner := &nodes[i], doc.Nodes.ContentDocumentIndex.Value[j]
-		n.frame = snap.text(snap.Documents[inner].FrameID)
+	frames := cmp.Or(doc.Nodes.ContentDocumentIndex, &domsnapshot.RareIntegerData{})
+	for j, i := range frames.Index {
+		n, inner := &nodes[i], frames.Value[j]
+		n.frame = cdp.FrameID(snap.text(snap.Documents[inner].FrameID.Int64()))
 		l.add(snap, inner, n, n.box.Min.Add(borders[i]), n.box.Intersect(n.clip))
 	}
 }
@@ -179,5 +169,3 @@ func (n *domNode) reaches(hit *domNode) bool {
 }
 
 func point(x, y float64) image.Point { return image.Pt(int(math.Round(x)), int(math.Round(y))) }
-
-func middle(r image.Rectangle) image.Point { return r.Min.Add(r.Max).Div(2) }

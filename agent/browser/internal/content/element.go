@@ -1,12 +1,15 @@
-package page
+package content
 
 import (
 	"context"
 	"errors"
 	"image"
 
+	"github.com/chromedp/cdproto/dom"
+
 	"bench/agent"
 	"bench/agent/devtools"
+	"bench/agent/perceive"
 )
 
 // An Element is a node of a screen, and the means to act on it. Its methods refuse
@@ -39,7 +42,7 @@ func (e *Element) Reveal(ctx context.Context, s devtools.Session) error {
 // Locate returns the point at which to click e now, having revealed it if need be.
 func (e *Element) Locate(ctx context.Context, s devtools.Session, size image.Point) (image.Point, error) {
 	if e.dom == nil {
-		return middle(e.Box), nil
+		return perceive.Center(e.Box), nil
 	}
 	view := e.dom.clip
 	if e.Is(agent.Offscreen) {
@@ -48,17 +51,20 @@ func (e *Element) Locate(ctx context.Context, s devtools.Session, size image.Poi
 		}
 		view = image.Rectangle{Max: size}
 	}
-	var r struct{ Quads [][8]float64 }
-	if err := s.Call(ctx, "DOM.getContentQuads", devtools.Params{"backendNodeId": e.dom.id}, &r); err != nil {
+	r, err := devtools.Call(ctx, s, dom.GetContentQuads, dom.GetContentQuadsParams{BackendNodeID: e.dom.id})
+	if err != nil {
 		return image.Point{}, e.gone(err)
 	}
 	for _, q := range r.Quads {
+		if len(q) != 8 {
+			continue
+		}
 		box := image.Rectangle{
 			Min: point(min(q[0], q[2], q[4], q[6]), min(q[1], q[3], q[5], q[7])),
 			Max: point(max(q[0], q[2], q[4], q[6]), max(q[1], q[3], q[5], q[7])),
 		}.Intersect(view)
 		if !box.Empty() {
-			return middle(box), nil
+			return perceive.Center(box), nil
 		}
 	}
 	return image.Point{}, agent.Refuse("the %s %q is not on the screen", e.Role, e.Name)
@@ -83,8 +89,8 @@ func (e *Element) Choose(ctx context.Context, s devtools.Session) error {
 	return err
 }
 
-// Enter gives the field e the keyboard, with the caret at the end unless it had it
-// already. A date or time field, whose keys depend on the locale, is filled instead
+// Enter focuses the field e, with the caret at the end unless it had the
+// focus already. A date or time field, whose keys depend on the locale, is filled instead
 // if text is in the form that it submits.
 func (e *Element) Enter(ctx context.Context, s devtools.Session, text string) (filled bool, err error) {
 	const enter = `function (text) {
@@ -116,12 +122,12 @@ func (e *Element) run(ctx context.Context, s devtools.Session, function string, 
 	if e.dom == nil {
 		return "", nil
 	}
-	var r struct{ Object struct{ ObjectID string } }
-	if err := s.Call(ctx, "DOM.resolveNode", devtools.Params{"backendNodeId": e.dom.id}, &r); err != nil {
+	r, err := devtools.Call(ctx, s, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: e.dom.id})
+	if err != nil {
 		return "", e.gone(err)
 	}
 	guarded := "function (...args) { return this.isConnected ? (" + function + ").apply(this, args) : 'gone'; }"
-	err = s.EvaluateOn(ctx, r.Object.ObjectID, &answer, guarded, args...)
+	err = s.EvaluateOn(ctx, r.Object, &answer, guarded, args...)
 	var thrown *devtools.Exception
 	switch {
 	case answer == "gone":
@@ -132,7 +138,7 @@ func (e *Element) run(ctx context.Context, s devtools.Session, function string, 
 	return answer, err
 }
 
-// gone turns the browser's refusal to find e into ours.
+// gone turns the browser's failure to find e into a refusal.
 func (e *Element) gone(err error) error {
 	var refusal *devtools.Error
 	if errors.As(err, &refusal) {
