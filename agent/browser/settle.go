@@ -19,7 +19,7 @@ const (
 	quiet = 100 * time.Millisecond
 	// motionCap bounds the wait for a page that has loaded and keeps changing.
 	motionCap = 2 * time.Second
-	// loadCap bounds the wait for the network and for downloads.
+	// loadCap bounds the wait for the network, for downloads, and for a page to answer.
 	loadCap = 15 * time.Second
 	// hangLimit is how long a page may take to answer once its loading has been stopped.
 	hangLimit = 10 * time.Second
@@ -39,7 +39,8 @@ func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 		return false, err
 	}
 	for {
-		activity, err := content.ReadActivity(ctx, t.session.WithTimeout(max(time.Until(loadBy), motionCap)))
+		asked := time.Now()
+		activity, err := content.ReadActivity(ctx, t.session.WithTimeout(loadCap))
 		loading := d.tabs.loading(t, activity.Download)
 		if err == nil && !loading {
 			err = t.focus(ctx)
@@ -47,6 +48,8 @@ func (d *Desktop) settle(ctx context.Context, t *tab) (busy bool, err error) {
 		switch {
 		case ctx.Err() != nil:
 			return false, ctx.Err()
+		case errors.Is(err, devtools.ErrTimeout) && !t.navigatedSince(asked):
+			return false, fmt.Errorf("the page hangs: %w", err)
 		case errors.Is(err, devtools.ErrTimeout):
 			// A page answers nothing while the next one's server is silent.
 			if err := stopLoading(ctx, t); err != nil {
