@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"bench/tasks/textfile"
+	"golang.org/x/net/idna"
+
+	"bench/agent/perceive"
 )
 
 // A Policy says where an agent may be. Its zero value is the default policy.
@@ -38,28 +40,9 @@ var (
 	emptyPages = []string{"about:blank", "chrome://newtab", "chrome://new-tab-page"}
 )
 
-// ParsePolicy reads a policy's JSON. An unknown key is an error, since a rule
-// that was mistyped would otherwise be off.
-func ParsePolicy(data []byte) (Policy, error) {
-	var p Policy
-	if err := textfile.DecodeStrict(data, &p); err != nil {
-		return p, err
-	}
-	for _, origin := range slices.Concat(p.AllowOrigins, p.BlockOrigins) {
-		u := parseAddress(origin)
-		if u == nil || u.Host == "" && u.Scheme != "file" || strings.Contains(strings.TrimPrefix(u.Host, "*."), "*") {
-			return p, fmt.Errorf("%q is not an origin; write one such as https://example.com or *.example.com", origin)
-		}
-	}
-	if slices.ContainsFunc(slices.Concat(p.AllowApps, p.BlockApps, p.Confirm), func(s string) bool { return strings.TrimSpace(s) == "" }) {
-		return p, fmt.Errorf("an empty name would match everything; remove it")
-	}
-	return p, nil
-}
-
 // blocksApp says why an application is out of bounds, or "".
 func (p Policy) blocksApp(app string) string {
-	names := func(part string) bool { return strings.Contains(strings.ToLower(app), strings.ToLower(part)) }
+	names := func(part string) bool { return containsFold(app, part) }
 	switch {
 	case !p.AllowPasswordManagers && slices.ContainsFunc(passwordApps, names):
 		return fmt.Sprintf("%q is a password manager", app)
@@ -69,6 +52,11 @@ func (p Policy) blocksApp(app string) string {
 		return fmt.Sprintf("the application %q is not on the allow list", app)
 	}
 	return ""
+}
+
+// containsFold is [strings.Contains] in any case, and with any white space.
+func containsFold(text, part string) bool {
+	return strings.Contains(perceive.Fold(text), perceive.Fold(part))
 }
 
 // blocksURL says why an address is out of bounds, or "".
@@ -121,18 +109,30 @@ func parseAddress(address string) *url.URL {
 	return u
 }
 
+// hostOf returns a URL's host in the one form in which hosts are compared.
+func hostOf(u *url.URL) string {
+	host := strings.TrimSuffix(u.Hostname(), ".")
+	if ascii, err := idna.ToASCII(host); err == nil {
+		return ascii
+	}
+	return host
+}
+
+func matchesHost(host, pattern string) bool {
+	domain, wild := strings.CutPrefix(pattern, "*.")
+	return host == domain || wild && strings.HasSuffix(host, "."+domain)
+}
+
+func matchesPath(path, prefix string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(prefix, "/")+"/")
+}
+
+// within reports whether the address u matches a policy's origin.
 func within(u, pattern *url.URL) bool {
-	host, want := strings.TrimSuffix(u.Hostname(), "."), pattern.Hostname()
-	if domain, wild := strings.CutPrefix(want, "*."); wild && (host == domain || strings.HasSuffix(host, "."+domain)) {
-		want = host
-	}
 	// An address bar hides "http://", "https://" and "www.".
-	if u.Scheme == "" && "www."+host == want {
-		want = host
-	}
+	host := matchesHost(hostOf(u), hostOf(pattern)) || u.Scheme == "" && "www."+hostOf(u) == hostOf(pattern)
 	scheme := pattern.Scheme == "" || pattern.Scheme == u.Scheme || u.Scheme == "" && strings.HasPrefix(pattern.Scheme, "http")
-	return scheme && host == want && (pattern.Port() == "" || pattern.Port() == portOf(u)) &&
-		strings.HasPrefix(u.Path+"/", strings.TrimSuffix(pattern.Path, "/")+"/")
+	return scheme && host && (pattern.Port() == "" || pattern.Port() == portOf(u)) && matchesPath(u.Path, pattern.Path)
 }
 
 func portOf(u *url.URL) string {

@@ -166,7 +166,7 @@ func (j judge) pressing(n *agent.Node) ruling {
 		}
 	}
 	for _, word := range j.Confirm {
-		if strings.Contains(strings.ToLower(label), strings.ToLower(word)) {
+		if containsFold(label, word) {
 			r.confirm = fmt.Sprintf("the policy asks for approval of %q", label)
 		}
 	}
