@@ -64,7 +64,7 @@ func startMonitor(ctx context.Context, m *browserMachine) (*monitor, error) {
 	mon.every(ctx, scanInterval, func() { _ = mon.scan() }) // Incidents reports a failure that lasts
 	mon.every(ctx, pingInterval, func() {
 		// A page that recovers may only have been busy with what the agent asked of it.
-		if m.desktop.PageHangs(ctx, pingLimit) {
+		if m.desktop.PageHangs(ctx, pingLimit) && !slices.ContainsFunc(mon.list(), byRig) {
 			mon.add(machine.Incident{Program: rendererName, What: fmt.Sprintf("gave no answer for %v", pingLimit), Cause: machine.Ambiguous})
 		}
 	})
