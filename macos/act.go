@@ -19,13 +19,13 @@ var kinds = []agent.Kind{
 	agent.KeyDown, agent.KeyUp, agent.Select, agent.Reveal, agent.Open, agent.Activate, agent.Wait,
 }
 
-// A deed is an action under way.
-type deed struct {
+// An operation is an action in progress.
+type operation struct {
 	agent.Action
-	*hands
+	*inputDevice
 	ctx     context.Context
 	desktop *Desktop
-	seen    *reading
+	seen    *snapshot
 
 	chord   []key
 	node    *agent.Node // nil without a Target
@@ -36,7 +36,7 @@ type deed struct {
 func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	before := d.hands.sent
+	before := d.input.sent
 	err := d.do(ctx, a)
 	switch {
 	case err == nil:
@@ -47,7 +47,7 @@ func (d *Desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 	case errors.As(err, new(native.Code)):
 		err = agent.Refuse("%v", err)
 	}
-	if d.hands.sent == before {
+	if d.input.sent == before {
 		return agent.None, err
 	}
 	return agent.Possible, err
@@ -61,7 +61,7 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (err error) {
 	case !slices.Contains(kinds, a.Kind):
 		return agent.Refuse("a Mac cannot %s", a.Kind)
 	case a.Kind == agent.Wait:
-		return d.hands.wait(ctx, cmp.Or(a.Duration, briefWait))
+		return d.input.wait(ctx, cmp.Or(a.Duration, briefWait))
 	case !d.options.Act:
 		return errNoAct
 	case !knownButton:
@@ -69,12 +69,12 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (err error) {
 	case d.latest == nil:
 		err = d.settle(ctx)
 	default:
-		err = d.hands.check(ctx)
+		err = d.input.check(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	do := &deed{Action: a, hands: &d.hands, ctx: ctx, desktop: d, seen: d.latest}
+	do := &operation{Action: a, inputDevice: &d.input, ctx: ctx, desktop: d, seen: d.latest}
 	if a.Target != "" {
 		i := slices.IndexFunc(do.seen.Nodes, func(n agent.Node) bool { return n.Ref == a.Target })
 		if i < 0 {
@@ -83,11 +83,11 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (err error) {
 		do.node, do.element = &do.seen.Nodes[i], do.seen.elements[i]
 	}
 	if len(a.Keys) > 0 || a.Kind == agent.Type {
-		if len(d.hands.keys) == 0 { // a held modifier would change what the keys say
-			d.hands.layout = currentLayout(d.mac.api)
+		if len(d.input.keys) == 0 { // a held modifier would change what the keys say
+			d.input.layout = currentLayout(d.mac.api)
 		}
-		// A key that is held on its own must be the same key when it is let go.
-		modified := len(d.hands.keys) > 0 || a.Kind != agent.Key
+		// A key that is held on its own must be the same key when it is released.
+		modified := len(d.input.keys) > 0 || a.Kind != agent.Key
 		if do.chord, err = do.layout.chord(a.Keys, modified); err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (d *Desktop) do(ctx context.Context, a agent.Action) (err error) {
 	return do.perform()
 }
 
-func (d *deed) perform() error {
+func (d *operation) perform() error {
 	switch d.Kind {
 	case agent.Open:
 		return d.open()
@@ -114,7 +114,10 @@ func (d *deed) perform() error {
 		return agent.Refuse("the element is disabled or off the screen")
 	}
 	if d.Kind != agent.MouseUp {
-		if err := cmp.Or(d.stillInFront(), d.desktop.usersTwin(d.seen.pid)); err != nil {
+		if err := d.stillInFront(); err != nil {
+			return err
+		}
+		if err := d.desktop.refuseUserInstance(d.seen.pid); err != nil {
 			return err
 		}
 	}
@@ -134,24 +137,24 @@ func (d *deed) perform() error {
 }
 
 // stillInFront keeps input that was meant for one application out of another.
-func (d *deed) stillInFront() error {
+func (d *operation) stillInFront() error {
 	if d.desktop.mac.frontPID() != d.seen.pid {
 		return agent.Refuse("%s is no longer in front", d.seen.App)
 	}
 	return nil
 }
 
-// ask makes an input through accessibility. If it is not taken, nothing has happened,
-// and events may do the job instead.
-func (d *deed) ask(input func() error) (taken bool, err error) {
-	err = d.touch(d.ctx, input)
+// tryAccessibility sends an input through accessibility. If it is not taken, nothing
+// has happened, and the caller may send events instead.
+func (d *operation) tryAccessibility(input func() error) (taken bool, err error) {
+	err = d.send(d.ctx, input)
 	code, _ := errors.AsType[native.Code](err)
 	declined := []native.Code{native.Failure, native.ActionUnsupported, native.AttributeUnsupported, native.NotImplemented, native.IllegalArgument}
 	return !slices.Contains(declined, code), err
 }
 
 // pressElement makes a plain click on a control without moving the pointer.
-func (d *deed) pressElement() (taken bool, err error) {
+func (d *operation) pressElement() (taken bool, err error) {
 	controls := []agent.Role{
 		agent.RoleButton, agent.RoleLink, agent.RoleCheckbox, agent.RoleRadio, agent.RoleTab, agent.RoleMenu, agent.RoleOption,
 	}
@@ -159,7 +162,7 @@ func (d *deed) pressElement() (taken bool, err error) {
 	if !plain || d.node == nil || !slices.Contains(controls, d.node.Role) && !d.node.Is(agent.HasOptions) || !d.element.Offers("AXPress") {
 		return false, nil
 	}
-	return d.ask(func() error { return pressOnce(d.element) })
+	return d.tryAccessibility(func() error { return pressOnce(d.element) })
 }
 
 // pressOnce presses an element that offers it. AppKit gives three errors also for

@@ -1,7 +1,6 @@
 package macos
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,8 +29,8 @@ func (m *Mac) frontPID() int {
 	return front(pool, m.api.Windows()).PID()
 }
 
-// bring puts a process in front, as soon as it has a window.
-func (d *Desktop) bring(ctx context.Context, pid int, limit time.Duration) (err error) {
+// bringToFront puts a process in front, as soon as it has a window.
+func (d *Desktop) bringToFront(ctx context.Context, pid int, limit time.Duration) (err error) {
 	came := await(ctx, limit, func() bool {
 		if !slices.ContainsFunc(applications(d.mac.api.Windows()), func(w native.Window) bool { return w.PID == pid }) {
 			return false
@@ -41,22 +40,25 @@ func (d *Desktop) bring(ctx context.Context, pid int, limit time.Duration) (err 
 		}
 		pool := d.mac.api.NewPool()
 		defer pool.Drain()
-		err = d.hands.touch(ctx, func() error { return pool.Application(pid).SetTrue("AXFrontmost") })
+		err = d.input.send(ctx, func() error { return pool.Application(pid).SetTrue("AXFrontmost") })
 		if errors.As(err, new(native.Code)) { // one that is starting does not answer yet
 			err = nil
 		}
 		return err != nil
 	})
 	if !came {
-		return cmp.Or(d.hands.check(ctx), agent.Refuse("its window did not come to the front in %v", limit))
+		if err := d.input.check(ctx); err != nil {
+			return err
+		}
+		return agent.Refuse("the application's window did not come to the front in %v", limit)
 	}
 	return err
 }
 
-func (d *deed) activate() error {
+func (d *operation) activate() error {
 	for _, w := range applications(d.api.Windows()) {
-		if w.Owner == d.Text && d.desktop.usersTwin(w.PID) == nil && (w.PID != d.seen.pid || !slices.Contains(d.seen.Apps, d.Text)) {
-			return d.desktop.bring(d.ctx, w.PID, switchLimit)
+		if w.Owner == d.Text && d.desktop.refuseUserInstance(w.PID) == nil && (w.PID != d.seen.pid || !slices.Contains(d.seen.Apps, d.Text)) {
+			return d.desktop.bringToFront(d.ctx, w.PID, switchLimit)
 		}
 	}
 	return agent.Refuse("%q has no window on the screen that may be used", d.Text)
@@ -64,16 +66,16 @@ func (d *deed) activate() error {
 
 // adopt brings forward an instance that bench has started, and notes it as its own.
 func (d *Desktop) adopt(ctx context.Context, pid int) error {
-	err := d.bring(ctx, pid, launchLimit)
+	err := d.bringToFront(ctx, pid, launchLimit)
 	if err == nil {
 		d.own[pid] = d.mac.owner(pid)
 	}
 	return err
 }
 
-// usersTwin refuses the user's instance of an application of which bench has started
+// refuseUserInstance refuses the user's instance of an application of which bench has started
 // its own. The safety policy knows only names, and cannot tell the two apart.
-func (d *Desktop) usersTwin(pid int) error {
+func (d *Desktop) refuseUserInstance(pid int) error {
 	if _, own := d.own[pid]; own || len(d.own) == 0 {
 		return nil
 	}
@@ -93,8 +95,8 @@ func (m *Mac) owner(pid int) string {
 	return ""
 }
 
-// open takes only the web's addresses: any other scheme could start any application.
-func (d *deed) open() error {
+// open takes only web addresses: any other scheme could start any application.
+func (d *operation) open() error {
 	u, err := url.Parse(d.Text)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return agent.Refuse("%q is not an http or https address", d.Text)
@@ -107,7 +109,7 @@ func (d *Desktop) browse(ctx context.Context, address string) error {
 		return d.run(ctx, "/usr/bin/open", "-u", address)
 	}
 	var pid int
-	err := d.hands.touch(ctx, func() (err error) {
+	err := d.input.send(ctx, func() (err error) {
 		pid, err = d.options.Browse(ctx, address)
 		return err
 	})
@@ -119,7 +121,7 @@ func (d *Desktop) browse(ctx context.Context, address string) error {
 
 // run runs a program that changes something.
 func (d *Desktop) run(ctx context.Context, args ...string) error {
-	return d.hands.touch(ctx, func() error {
+	return d.input.send(ctx, func() error {
 		_, err := d.mac.api.Run(ctx, args...)
 		return err
 	})
@@ -134,7 +136,7 @@ func (d *Desktop) Browse(ctx context.Context, address string) error {
 
 // Launch starts a new instance of an application, with files and arguments, and
 // brings it to the front. The instance restores none of the user's documents, and
-// bears the mark by which [Mac.Remove] finds it. The files' paths must be absolute.
+// carries the mark by which [Mac.Remove] finds it. The files' paths must be absolute.
 func (d *Desktop) Launch(ctx context.Context, mark, app string, files, args []string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -172,7 +174,7 @@ func (d *Desktop) ShowFolder(ctx context.Context, mark, path string) error {
 		defer pool.Drain()
 		return strings.Contains(front(pool, d.mac.api.Windows()).Element("AXFocusedWindow").Text("AXTitle"), mark)
 	}) {
-		return fmt.Errorf("no Finder window on it came to the front in %v", launchLimit)
+		return fmt.Errorf("no Finder window on %s came to the front in %v", path, launchLimit)
 	}
 	return nil
 }

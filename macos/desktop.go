@@ -16,8 +16,8 @@ import (
 
 const (
 	// lateChange is how long after an input the screen is first read.
-	lateChange = 400 * time.Millisecond
-	// The screen has settled when two readings, settleGap apart, agree.
+	inputDelay = 400 * time.Millisecond
+	// The screen has settled when two snapshots, settleGap apart, agree.
 	settleGap   = 100 * time.Millisecond
 	settleLimit = 3 * time.Second
 )
@@ -40,9 +40,9 @@ type Desktop struct {
 	options Options
 
 	mu       sync.Mutex
-	hands    hands
-	latest   *reading // nil before the first observation
-	looks    int
+	input    inputDevice
+	latest   *snapshot // nil before the first observation
+	serial   int
 	launched []int          // the processes that Launch has started
 	own      map[int]string // the names of those, and of the browser, by process
 	closed   bool
@@ -50,21 +50,21 @@ type Desktop struct {
 
 // Desktop returns a new Desktop, which must be closed.
 func (m *Mac) Desktop(o Options) *Desktop {
-	return &Desktop{mac: m, options: o, own: map[int]string{}, hands: hands{api: m.api, allowed: o.Act}}
+	return &Desktop{mac: m, options: o, own: map[int]string{}, input: inputDevice{api: m.api, allowed: o.Act}}
 }
 
-// Close lets go of every key and button that is held.
+// Close releases every key and button that is held.
 func (d *Desktop) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.keep(nil)
 	d.closed = true
-	return d.hands.letGo()
+	return d.input.releaseAll()
 }
 
-// A reading is one pass over the front application. Its elements live until its
+// A snapshot is the front application at one moment. Its elements live until its
 // pool is drained.
-type reading struct {
+type snapshot struct {
 	agent.Screen
 	pool     *native.Pool
 	pid      int
@@ -72,7 +72,7 @@ type reading struct {
 	elements []native.Element // by the index of the node
 }
 
-func (d *Desktop) keep(r *reading) {
+func (d *Desktop) keep(r *snapshot) {
 	if d.latest != nil {
 		d.latest.pool.Drain()
 	}
@@ -106,50 +106,51 @@ func (d *Desktop) Observe(ctx context.Context, want agent.Senses) (*agent.Screen
 	return &s, nil
 }
 
-// settle reads the screen until it is as it was at the reading before.
+// settle reads the screen until two snapshots in a row agree.
 func (d *Desktop) settle(ctx context.Context) error {
-	pause := time.Until(d.hands.last.Add(lateChange))
+	pause := time.Until(d.input.last.Add(inputDelay))
 	// After an input, an unchanged screen may be one that has yet to change.
 	before := d.latest
 	if pause > 0 {
 		before = nil
 	}
 	for deadline := time.Now().Add(settleLimit); ; pause = settleGap {
-		if err := d.hands.wait(ctx, pause); err != nil {
+		if err := d.input.wait(ctx, pause); err != nil {
 			return err
 		}
 		r, err := d.mac.read(ctx)
 		if err != nil {
 			return err
 		}
-		d.looks++
+		d.serial++
 		for i := range r.Nodes {
-			r.Nodes[i].Ref = agent.Ref(fmt.Sprintf("%d.%d", d.looks, i))
+			r.Nodes[i].Ref = agent.Ref(fmt.Sprintf("%d.%d", d.serial, i))
 		}
 		still := before != nil && r.same(before) && !r.Busy
 		d.keep(r)
-		if before = r; still || time.Now().After(deadline) {
+		before = r
+		if still || time.Now().After(deadline) {
 			r.Busy = !still
 			return nil
 		}
 	}
 }
 
-func (r *reading) same(other *reading) bool {
+func (r *snapshot) same(other *snapshot) bool {
 	return r.pid == other.pid && r.URL == other.URL && slices.EqualFunc(r.Nodes, other.Nodes, func(a, b agent.Node) bool {
 		a.Ref = b.Ref
 		return a == b
 	})
 }
 
-// read takes a reading, whose pool the caller must drain.
-func (m *Mac) read(ctx context.Context) (*reading, error) {
+// read takes a snapshot, whose pool the caller must drain.
+func (m *Mac) read(ctx context.Context) (*snapshot, error) {
 	displays, err := m.api.Displays()
 	if err != nil {
 		return nil, err
 	}
 	windows := m.api.Windows()
-	r := &reading{pool: m.api.NewPool()}
+	r := &snapshot{pool: m.api.NewPool()}
 	app := front(r.pool, windows)
 	// Being asked for its role is what makes Chromium build a page's tree.
 	about, err := app.Read("AXRole", "AXTitle", "AXFocusedWindow", "AXMainWindow", "AXFocusedUIElement", "AXMenuBar")
@@ -173,14 +174,15 @@ func (m *Mac) read(ctx context.Context) (*reading, error) {
 		r.WindowBox = place.Frame().Sub(r.display.Min)
 	}
 
-	w := &walk{reading: r, ctx: ctx, deadline: time.Now().Add(walkLimit), focus: about.Element("AXFocusedUIElement")}
-	if w.silent = errors.Is(err, native.CannotComplete); !w.silent {
+	w := &walk{snapshot: r, ctx: ctx, deadline: time.Now().Add(walkLimit), focus: about.Element("AXFocusedUIElement")}
+	w.unresponsive = errors.Is(err, native.CannotComplete)
+	if !w.unresponsive {
 		w.application(app, about.Element("AXMenuBar"), window, windows)
 	}
 	switch {
-	case w.silent:
+	case w.unresponsive:
 		r.Busy, r.Notices = true, []string{r.App + " is not answering, so its tree may lack parts"}
-	case w.cut:
+	case w.truncated:
 		r.Notices = []string{"the window has more elements than are read; the last are left out"}
 	}
 	return r, nil

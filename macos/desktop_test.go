@@ -21,8 +21,8 @@ import (
 
 var element = macostest.NewElement
 
-// A rig is a Desktop that may act, over a fake Mac.
-type rig struct {
+// A fixture is a Desktop that may act, over a fake Mac.
+type fixture struct {
 	*testing.T
 	*macostest.Fake
 	desktop *macos.Desktop
@@ -30,9 +30,9 @@ type rig struct {
 }
 
 // on runs a test with an application in front, on a clock that does not wait.
-func on(t *testing.T, app *macostest.App, test func(*rig)) {
+func on(t *testing.T, app *macostest.App, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, Fake: macostest.New(t)}
+		r := &fixture{T: t, Fake: macostest.New(t)}
 		r.Start(app)
 		r.desktop = r.Mac().Desktop(macos.Options{Act: true})
 		defer func() { assert.NoError(t, r.desktop.Close()) }()
@@ -40,7 +40,7 @@ func on(t *testing.T, app *macostest.App, test func(*rig)) {
 	})
 }
 
-func (r *rig) look() *agent.Screen {
+func (r *fixture) look() *agent.Screen {
 	var err error
 	r.screen, err = r.desktop.Observe(r.Context(), agent.Tree)
 	require.NoError(r, err)
@@ -48,7 +48,7 @@ func (r *rig) look() *agent.Screen {
 }
 
 // node looks afresh for a node.
-func (r *rig) node(name string) agent.Node {
+func (r *fixture) node(name string) agent.Node {
 	for _, n := range r.look().Nodes {
 		if n.Name == name {
 			return n
@@ -58,13 +58,13 @@ func (r *rig) node(name string) agent.Node {
 	return agent.Node{}
 }
 
-func (r *rig) do(a agent.Action) {
+func (r *fixture) do(a agent.Action) {
 	effect, err := r.desktop.Do(r.Context(), a)
 	require.NoError(r, err)
 	require.Equal(r, agent.Applied, effect)
 }
 
-func (r *rig) refuse(a agent.Action, why string) {
+func (r *fixture) refuse(a agent.Action, why string) {
 	before := len(r.Inputs)
 	effect, err := r.desktop.Do(r.Context(), a)
 	assert.ErrorIs(r, err, agent.ErrRefused)
@@ -103,7 +103,7 @@ func TestConforms(t *testing.T) {
 
 func TestWithoutActNothingIsTouched(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.desktop = r.Mac().Desktop(macos.Options{})
 		for _, kind := range r.look().Can {
 			if kind != agent.Wait {
@@ -112,7 +112,7 @@ func TestWithoutActNothingIsTouched(t *testing.T) {
 		}
 		assert.Error(r, r.desktop.Launch(r.Context(), "mark", "Calculator", nil, nil))
 		assert.Error(r, r.desktop.Browse(r.Context(), "http://localhost/"))
-		r.Mac().Probe(r.Context(), false)
+		r.Mac().CheckPermissions(r.Context(), false)
 		assert.Empty(r, r.Inputs)
 	})
 }
@@ -120,9 +120,9 @@ func TestWithoutActNothingIsTouched(t *testing.T) {
 func TestAccessibilityComesFirstAndEventsSecond(t *testing.T) {
 	presses := 0
 	field, stubborn := element("AXTextField", "Plain"), element("AXTextField", "Stubborn").With("AXValue", "old")
-	stubborn.Stubborn = true
+	stubborn.IgnoresWrites = true
 	app := macostest.NewApp("Editor", "Form", field, stubborn, element("AXButton", "Press").OnPress(func() { presses++ }), element("AXButton", "Drawn"))
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.do(agent.Action{Kind: agent.Click, Target: r.node("Press").Ref})
 		r.do(agent.Action{Kind: agent.Type, Target: r.node("Plain").Ref, Text: "new", Replace: true})
 		assert.Equal(r, []string{"AXPress", "AXFocused", "AXValue"}, r.Inputs)
@@ -140,7 +140,7 @@ func TestAccessibilityComesFirstAndEventsSecond(t *testing.T) {
 func TestAPressThatTimesOutIsNotRepeated(t *testing.T) {
 	app := macostest.NewApp("Editor", "Form", element("AXButton", "Print"))
 	app.Windows[0].Children[0].OnPress(func() { app.Hung = true })
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		effect, err := r.desktop.Do(r.Context(), agent.Action{Kind: agent.Click, Target: r.node("Print").Ref})
 		require.NoError(r, err)
 		assert.Equal(r, agent.Possible, effect)
@@ -153,9 +153,9 @@ func TestAPressThatTimesOutIsNotRepeated(t *testing.T) {
 	})
 }
 
-func TestTheCornerStopsInputForGood(t *testing.T) {
+func TestTheCornerStopsInputPermanently(t *testing.T) {
 	app, field := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.refuse(agent.Action{Kind: agent.Move, At: &image.Point{}}, "kept for the user")
 		r.do(agent.Action{Kind: agent.MouseDown, At: &image.Point{500, 500}})
 		r.do(agent.Action{Kind: agent.KeyDown, Keys: []string{"shift"}})
@@ -182,9 +182,9 @@ func TestTheCornerStopsInputForGood(t *testing.T) {
 	})
 }
 
-func TestAnInterruptOrCloseLetsGo(t *testing.T) {
+func TestAnInterruptOrCloseReleasesKeys(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		ctx, interrupt := context.WithCancel(r.Context())
 		defer interrupt()
 		r.OnEvent = func(e macostest.Event) {
@@ -208,7 +208,7 @@ func TestAnInterruptOrCloseLetsGo(t *testing.T) {
 
 func TestInputDoesNotFollowAnotherApplicationToTheFront(t *testing.T) {
 	app, field := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.OnEvent = func(macostest.Event) {
 			if len(field.Value()) == 3 {
 				r.Start(macostest.NewApp("Messages", "Chat"))
@@ -240,7 +240,7 @@ func TestShortcutsFollowTheLayout(t *testing.T) {
 			}
 			return true
 		}
-		on(t, app, func(r *rig) {
+		on(t, app, func(r *fixture) {
 			r.Layout = []rune(test.layout.Replace(native.USKeys))
 			r.do(agent.Action{Kind: agent.Key, Keys: []string{"mod", "a"}})
 			r.do(agent.Action{Kind: agent.Key, Keys: []string{"alt", "left"}})
@@ -255,7 +255,7 @@ func TestShortcutsFollowTheLayout(t *testing.T) {
 
 func TestOpenAndActivate(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.NoFocusedApplication = true
 		assert.Equal(r, []string{"Terminal"}, r.look().Apps)
 		r.do(agent.Action{Kind: agent.Activate, Text: "Terminal"})

@@ -15,7 +15,7 @@ func TestAPressThatIsMadeAndAnsweredWithAnErrorIsNotRepeated(t *testing.T) {
 	for _, code := range []native.Code{native.Failure, native.AttributeUnsupported, native.ActionUnsupported} {
 		box := macostest.NewCheckbox("Agree")
 		box.Answer = code
-		on(t, macostest.NewApp("Editor", "Form", box), func(r *rig) {
+		on(t, macostest.NewApp("Editor", "Form", box), func(r *fixture) {
 			effect, err := r.desktop.Do(r.Context(), agent.Action{Kind: agent.Click, Target: r.node("Agree").Ref})
 			require.NoError(r, err)
 			assert.Equal(r, agent.Possible, effect, code)
@@ -27,7 +27,7 @@ func TestAPressThatIsMadeAndAnsweredWithAnErrorIsNotRepeated(t *testing.T) {
 func TestAFieldThatFailsToTakeAValueGetsKeys(t *testing.T) {
 	app, field := editor()
 	app.Focus, field.Answer = nil, native.Failure
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.do(agent.Action{Kind: agent.Type, Target: r.node("Name").Ref, Text: "Ada", Replace: true})
 		assert.Equal(r, "Ada", field.Value())
 	})
@@ -35,7 +35,7 @@ func TestAFieldThatFailsToTakeAValueGetsKeys(t *testing.T) {
 
 func TestARepeatedShortcutEndsWithItsApplication(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.Apps[1].OnKey = func(key string) bool { return assert.Fail(r, "the application behind heard "+key) }
 		app.OnKey = func(key string) bool {
 			if key == "cmd+q" {
@@ -51,7 +51,7 @@ func TestARepeatedShortcutEndsWithItsApplication(t *testing.T) {
 
 func TestTheTopWindowIsNotTakenForTheOneWithTheKeyboard(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.NoFocusedApplication = true
 		r.look()
 		r.Start(&macostest.App{Name: "Finder"}) // as after a click on the wallpaper
@@ -67,7 +67,7 @@ func TestKeysHaveAKeyboardsFlagsAndLeaveNoneOn(t *testing.T) {
 		"left": native.Function | native.Keypad, "f11": native.Function, "pageup": native.Function, "*": native.Shift, "f": 0, "enter": 0,
 	} {
 		app, _ := editor()
-		on(t, app, func(r *rig) {
+		on(t, app, func(r *fixture) {
 			r.do(agent.Action{Kind: agent.Key, Keys: []string{name}})
 			assert.Equal(r, want, r.Events[0].Flags, name)
 			assert.Zero(r, r.Flags, name)
@@ -77,7 +77,7 @@ func TestKeysHaveAKeyboardsFlagsAndLeaveNoneOn(t *testing.T) {
 
 func TestTheLayoutIsReadWithoutTheSessionsModifiers(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.Flags = native.Shift
 		r.do(agent.Action{Kind: agent.Key, Keys: []string{"mod", "1"}})
 		assert.Equal(r, macostest.Event{Type: native.KeyDown, Key: 0x12, Flags: native.Command}, r.Events[1])
@@ -86,7 +86,7 @@ func TestTheLayoutIsReadWithoutTheSessionsModifiers(t *testing.T) {
 
 func TestTheUsersInstanceOfATasksApplicationGetsNoInput(t *testing.T) {
 	users, _ := editor()
-	on(t, users, func(r *rig) {
+	on(t, users, func(r *fixture) {
 		own, field := editor()
 		r.Installed["Editor"] = func([]string) *macostest.App { return own }
 		require.NoError(r, r.desktop.Launch(r.Context(), "mark", "Editor", nil, nil))

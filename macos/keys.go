@@ -103,8 +103,8 @@ func (l layout) chord(names []string, modified bool) ([]key, error) {
 
 var controlKeys = map[rune]string{'\n': "enter", '\r': "enter", '\t': "tab", '\b': "backspace", '\x1b': "esc", ' ': "space"}
 
-// spell returns the keys that type text.
-func (l layout) spell(text string) ([]key, error) {
+// keysFor returns the keys that type text.
+func (l layout) keysFor(text string) ([]key, error) {
 	if !utf8.ValidString(text) {
 		return nil, agent.Refuse("the text is not UTF-8")
 	}

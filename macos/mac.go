@@ -1,6 +1,8 @@
 // Package macos drives the Mac that it runs on, through accessibility and Quartz
 // events. It is the user's own computer: nothing is touched unless [Options.Act] is
 // set, and the pointer in a top left corner stops all input.
+//
+// It is not a public package.
 package macos
 
 import (
@@ -24,7 +26,7 @@ import (
 )
 
 const (
-	// messageLimit is how long an application may take over one question or action.
+	// messageLimit is how long an application may take to answer one message.
 	messageLimit = time.Second
 	pollEvery    = 50 * time.Millisecond
 	// minWindow is the side below which a window is only some helper's.
@@ -40,11 +42,11 @@ func Open() (*Mac, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Over(api), nil
+	return New(api), nil
 }
 
-// Over returns a Mac over other bindings, such as those of package macostest.
-func Over(api *native.API) *Mac { return &Mac{api} }
+// New returns a Mac that uses other bindings, such as those of package macostest.
+func New(api *native.API) *Mac { return &Mac{api} }
 
 // Read implements [agent.OCR].
 func (m *Mac) Read(ctx context.Context, img image.Image) ([]agent.Line, error) {
@@ -123,7 +125,7 @@ func front(pool *native.Pool, windows []native.Window) native.Element {
 		return app
 	}
 	// The system names none while it is Chromium, or while a menu is open.
-	var silent native.Element
+	var unresponsive native.Element
 	for i, w := range applications(windows) {
 		app := pool.Application(w.PID)
 		answer := app.Get("AXFrontmost")
@@ -132,10 +134,10 @@ func front(pool *native.Pool, windows []native.Window) native.Element {
 		}
 		// The top window's owner is the best guess, unless it says that it is not in front.
 		if i == 0 && answer["AXFrontmost"] == nil {
-			silent = app
+			unresponsive = app
 		}
 	}
-	return silent
+	return unresponsive
 }
 
 // displayOf returns the display that holds the most of a window, else the main one.
@@ -149,12 +151,8 @@ func displayOf(displays []image.Rectangle, window image.Rectangle) image.Rectang
 
 // await reports whether holds came true within the limit.
 func await(ctx context.Context, limit time.Duration, holds func() bool) bool {
-	for deadline := time.Now().Add(limit); !holds(); {
-		if !time.Now().Before(deadline) || clock.Sleep(ctx, pollEvery) != nil {
-			return false
-		}
-	}
-	return true
+	ok, _ := clock.Poll(ctx, limit, pollEvery, func() (bool, error) { return holds(), nil }) // callers check ctx themselves
+	return ok
 }
 
 // Version returns that of macOS, or "unknown".

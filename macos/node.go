@@ -47,11 +47,11 @@ var (
 )
 
 // describe makes a node of an element, but for its place and the focus.
-func describe(e native.Element, a native.Attributes, in setting) agent.Node {
+func describe(e native.Element, a native.Attributes, in inherited) agent.Node {
 	role, subrole := a.Text("AXRole"), a.Text("AXSubrole")
 	n := agent.Node{
 		Parent: in.parent, Role: cmp.Or(roles[subrole], roles[role], agent.RoleGroup),
-		Name:        plain(cmp.Or(a.Text("AXTitle"), a.Text("AXDescription"), windowButtons[subrole])),
+		Name:        stripBidi(cmp.Or(a.Text("AXTitle"), a.Text("AXDescription"), windowButtons[subrole])),
 		Description: a.Text("AXHelp"), Placeholder: a.Text("AXPlaceholderValue"), Value: a.Text("AXValue"),
 	}
 	if number, ok := a["AXValue"].(float64); ok {
@@ -59,7 +59,7 @@ func describe(e native.Element, a native.Attributes, in setting) agent.Node {
 	}
 	if label := a.Element("AXTitleUIElement"); n.Name == "" && label.Exists() {
 		words := label.Get("AXValue", "AXTitle")
-		n.Name = plain(cmp.Or(words.Text("AXValue"), words.Text("AXTitle")))
+		n.Name = stripBidi(cmp.Or(words.Text("AXValue"), words.Text("AXTitle")))
 	}
 	set := func(s agent.State, when bool) {
 		if when {
@@ -83,7 +83,7 @@ func describe(e native.Element, a native.Attributes, in setting) agent.Node {
 		n.State, n.Value = n.State|agent.Editable|agent.Password, ""
 	// Finder's lists show each name in a text field, which a click only selects.
 	case n.Role == agent.RoleText, role == "AXTextField" && in.inRow && n.Name == "" && n.Value != "" && a["AXURL"] != nil:
-		n.Role, n.Name, n.Value = agent.RoleText, cmp.Or(plain(n.Value), n.Name), ""
+		n.Role, n.Name, n.Value = agent.RoleText, cmp.Or(stripBidi(n.Value), n.Name), ""
 	case n.Role == agent.RoleField:
 		n.State |= agent.Editable
 		set(agent.Multiline, role == "AXTextArea")
@@ -103,8 +103,8 @@ func describe(e native.Element, a native.Attributes, in setting) agent.Node {
 	return n
 }
 
-// plain drops the marks of writing direction, which Calculator puts around numbers.
-func plain(text string) string {
+// stripBidi drops the marks of writing direction, which Calculator puts around numbers.
+func stripBidi(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1

@@ -7,23 +7,24 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/perceive"
 	"bench/macos/internal/native"
 )
 
 const (
 	notch = 100 // points
-	// An application takes a drag for one only if it comes in steps, and not at once.
+	// An application recognizes a drag only if the pointer moves in steps.
 	dragSteps = 8
 	dragPause = 15 * time.Millisecond
 )
 
 // point carries out an action with the pointer.
-func (d *deed) point() error {
+func (d *operation) point() error {
 	route, err := d.route()
 	if err != nil {
 		return err
 	}
-	return d.holding(d.ctx, d.chord, func() error {
+	return d.withKeysDown(d.ctx, d.chord, func() error {
 		if err := d.move(d.ctx, route[0]); err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func (d *deed) point() error {
 }
 
 // route returns the action's place and then its path, in global coordinates.
-func (d *deed) route() ([]image.Point, error) {
+func (d *operation) route() ([]image.Point, error) {
 	display := d.seen.display
 	place, err := d.api.Pointer()
 	if err != nil {
@@ -52,7 +53,7 @@ func (d *deed) route() ([]image.Point, error) {
 	}
 	switch {
 	case d.node != nil:
-		place = centre(d.node.Box).Add(display.Min)
+		place = perceive.Center(d.node.Box).Add(display.Min)
 	case d.At != nil:
 		place = d.At.Add(display.Min)
 	}
@@ -74,7 +75,7 @@ func (d *deed) route() ([]image.Point, error) {
 	return route, nil
 }
 
-func (d *deed) click(b agent.Button, times int) error {
+func (d *operation) click(b agent.Button, times int) error {
 	for nth := 1; nth <= times; nth++ {
 		if err := errors.Join(d.buttonDown(d.ctx, b, nth), d.buttonUp(b, nth)); err != nil {
 			return err
@@ -84,14 +85,14 @@ func (d *deed) click(b agent.Button, times int) error {
 }
 
 // clickTarget clicks the action's element with the pointer.
-func (d *deed) clickTarget() error {
-	if err := d.move(d.ctx, centre(d.node.Box).Add(d.seen.display.Min)); err != nil {
+func (d *operation) clickTarget() error {
+	if err := d.move(d.ctx, perceive.Center(d.node.Box).Add(d.seen.display.Min)); err != nil {
 		return err
 	}
 	return d.click(agent.Left, 1)
 }
 
-func (d *deed) drag(path []image.Point) (err error) {
+func (d *operation) drag(path []image.Point) (err error) {
 	defer func() { err = errors.Join(err, d.buttonUp(d.Button, 1)) }()
 	if err := d.buttonDown(d.ctx, d.Button, 1); err != nil {
 		return err
@@ -110,17 +111,17 @@ func (d *deed) drag(path []image.Point) (err error) {
 	return nil
 }
 
-func (d *deed) wheel(by image.Point) error {
-	return d.touch(d.ctx, func() error { return d.post(native.Event{Type: native.Wheel, At: d.at, Scroll: by}) })
+func (d *operation) wheel(by image.Point) error {
+	return d.send(d.ctx, func() error { return d.post(native.Event{Type: native.Wheel, At: d.at, Scroll: by}) })
 }
 
 // reveal asks the application to scroll, and failing that turns the wheel over the
 // nearest part above the element that shows.
-func (d *deed) reveal() error {
+func (d *operation) reveal() error {
 	if d.node == nil {
 		return agent.Refuse("there is nothing to reveal")
 	}
-	if taken, err := d.ask(func() error { return d.element.Perform("AXScrollToVisible") }); taken {
+	if taken, err := d.tryAccessibility(func() error { return d.element.Perform("AXScrollToVisible") }); taken {
 		return err
 	}
 	view := d.node
@@ -131,9 +132,9 @@ func (d *deed) reveal() error {
 	if frame.Empty() || view.Box.Empty() {
 		return agent.Refuse("the element cannot be scrolled to")
 	}
-	middle := centre(view.Box).Add(d.seen.display.Min)
+	middle := perceive.Center(view.Box).Add(d.seen.display.Min)
 	if err := d.move(d.ctx, middle); err != nil {
 		return err
 	}
-	return d.wheel(centre(frame).Sub(middle))
+	return d.wheel(perceive.Center(frame).Sub(middle))
 }

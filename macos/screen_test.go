@@ -19,7 +19,7 @@ func TestARetinaPixelIsHalfAPointOfTheFrontDisplay(t *testing.T) {
 	second := image.Rect(-1920, -200, 0, 880)
 	app := macostest.NewApp("Game", "Board")
 	app.Windows[0].Place(second)
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.Displays, r.Scale = append(r.Displays, second), 2
 		// The middle of this box is pixel 3000,2000.
 		r.Texts = []macostest.Text{{Words: "Start", Confidence: 1, Box: native.Rect{X: 2900.0 / 3840, Y: 140.0 / 2160, Width: 200.0 / 3840, Height: 40.0 / 2160}}}
@@ -30,7 +30,7 @@ func TestARetinaPixelIsHalfAPointOfTheFrontDisplay(t *testing.T) {
 		assert.Equal(r, image.Pt(3840, 2160), img.Bounds().Size())
 		assert.Equal(r, image.Pt(1920, 1080), screen.Size)
 
-		view, err := (&perceive.Eye{OCR: r.Mac(), Always: true}).Look(r.Context(), screen, time.Now())
+		view, err := (&perceive.Perceiver{OCR: r.Mac(), Always: true}).Perceive(r.Context(), screen, time.Now())
 		require.NoError(r, err)
 		require.Len(r, view.Items, 1)
 		at := perceive.Center(view.Items[0].Box)
@@ -63,7 +63,7 @@ func TestElementsBecomeNodes(t *testing.T) {
 	)
 	app.MenuBar = element("AXMenuBar", "", element("AXMenuBarItem", "File", element("AXMenu", "", element("AXMenuItem", "Closed away"))))
 	app.MenuBar.Frame, app.MenuBar.Children[0].Frame = image.Rect(0, 0, 1024, 24), image.Rect(50, 0, 90, 24)
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		for _, want := range []agent.Node{
 			{Name: "Find", Role: agent.RoleField, State: agent.Editable, Purpose: "search"},
 			{Name: "Notes", Role: agent.RoleField, State: agent.Editable | agent.Multiline, Value: "a < b"},
@@ -100,13 +100,13 @@ func TestTheWalkIsBounded(t *testing.T) {
 		app := macostest.NewApp("Editor", "Form", element("AXGroup", ""))
 		group := app.Windows[0].Children[0]
 		group.Children = []*macostest.Element{group, group}
-		on(t, app, func(r *rig) {
+		on(t, app, func(r *fixture) {
 			assert.LessOrEqual(r, len(r.look().Nodes), 4000)
 			assert.Contains(r, r.screen.Notices[0], "left out")
 		})
 	})
 	t.Run("a long table", func(t *testing.T) {
-		on(t, macostest.NewApp("Finder", "Big", element("AXTable", "", lines("AXRow", 5000)...)), func(r *rig) {
+		on(t, macostest.NewApp("Finder", "Big", element("AXTable", "", lines("AXRow", 5000)...)), func(r *fixture) {
 			assert.Len(r, r.look().Nodes, 2+18)
 		})
 	})
@@ -120,7 +120,7 @@ func TestTheWalkIsBounded(t *testing.T) {
 		}
 		scroll(27500)
 		app.OnMouse = func(e macostest.Event, _ *macostest.Element) { scroll(e.Scroll.Y) }
-		on(t, app, func(r *rig) {
+		on(t, app, func(r *fixture) {
 			assert.NotEmpty(r, r.node("990").Box)
 			assert.Less(r, len(r.screen.Nodes), 700)
 			r.refuse(agent.Action{Kind: agent.Click, Target: r.node("5").Ref}, "off the screen")
@@ -130,24 +130,24 @@ func TestTheWalkIsBounded(t *testing.T) {
 	})
 }
 
-func TestTheProbeFindsEachFault(t *testing.T) {
+func TestThePermissionCheckFindsEachFault(t *testing.T) {
 	for want, spoil := range map[string]func(*macostest.Fake){
-		"Accessibility: it is not granted":                                                             func(f *macostest.Fake) { f.NoAccessibility = true },
-		"Accessibility: it reads as granted, but no application answers":                               func(f *macostest.Fake) { f.DeadAccessibility = true },
-		"Accessibility: it reads as granted, but the pointer does not move":                            func(f *macostest.Fake) { f.DeadEvents = true },
-		"Screen Recording: it is not granted":                                                          func(f *macostest.Fake) { f.NoCapture = true },
-		"Screen Recording: it reads as granted, but other applications' windows are hidden from bench": func(f *macostest.Fake) { f.DeadCapture = true },
+		"Accessibility: the permission is not granted":                                                            func(f *macostest.Fake) { f.NoAccessibility = true },
+		"Accessibility: the permission appears granted, but no application answers":                               func(f *macostest.Fake) { f.DeadAccessibility = true },
+		"Accessibility: the permission appears granted, but the pointer does not move":                            func(f *macostest.Fake) { f.DeadEvents = true },
+		"Screen Recording: the permission is not granted":                                                         func(f *macostest.Fake) { f.NoCapture = true },
+		"Screen Recording: the permission appears granted, but other applications' windows are hidden from bench": func(f *macostest.Fake) { f.DeadCapture = true },
 	} {
 		app, _ := editor()
-		on(t, app, func(r *rig) {
+		on(t, app, func(r *fixture) {
 			start := r.Pointer
-			for _, p := range r.Mac().Probe(r.Context(), true) {
+			for _, p := range r.Mac().CheckPermissions(r.Context(), true) {
 				assert.NoError(r, p.Err)
 			}
 			assert.Equal(r, start, r.Pointer)
 			spoil(r.Fake)
 			var faults []string
-			for _, p := range r.Mac().Probe(r.Context(), true) {
+			for _, p := range r.Mac().CheckPermissions(r.Context(), true) {
 				if p.Err != nil {
 					faults = append(faults, p.Setting+": "+p.Err.Error())
 					assert.Contains(r, p.Fix, "Privacy & Security > "+p.Setting+", turn on Terminal ")
@@ -160,7 +160,7 @@ func TestTheProbeFindsEachFault(t *testing.T) {
 
 func TestAPermissionTakenAwayIsTheRigsFailure(t *testing.T) {
 	app, _ := editor()
-	on(t, app, func(r *rig) {
+	on(t, app, func(r *fixture) {
 		r.NoAccessibility = true
 		_, err := r.desktop.Observe(r.Context(), agent.Tree)
 		assert.ErrorContains(r, err, "the Accessibility permission is missing")

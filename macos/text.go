@@ -14,11 +14,11 @@ import (
 
 const (
 	// echoLimit is how long an element may take to show a focus or value that it was given.
-	echoLimit = 500 * time.Millisecond
-	menuLimit = 2 * time.Second
+	readBackLimit = 500 * time.Millisecond
+	menuLimit     = 2 * time.Second
 )
 
-func (d *deed) pressKeys() error {
+func (d *operation) pressKeys() error {
 	if len(d.chord) == 0 {
 		return agent.Refuse("no key is named")
 	}
@@ -30,13 +30,13 @@ func (d *deed) pressKeys() error {
 		return err
 	}
 	for i := 0; i < cmp.Or(d.Count, 1) && err == nil; i++ {
-		err = d.strike(d.chord...)
+		err = d.pressInFront(d.chord...)
 	}
 	return err
 }
 
-func (d *deed) typeText() error {
-	keys, err := d.layout.spell(d.Text)
+func (d *operation) typeText() error {
+	keys, err := d.layout.keysFor(d.Text)
 	if err != nil {
 		return err
 	}
@@ -50,24 +50,24 @@ func (d *deed) typeText() error {
 	}
 	switch {
 	case d.Replace:
-		err = d.strike(named("win"), d.layout["a"])
+		err = d.pressInFront(named("win"), d.layout["a"])
 		if len(keys) == 0 {
 			keys = []key{named("backspace")}
 		}
 	case d.node != nil && !d.node.Is(agent.Focused) && d.node.Value != "":
-		err = d.strike(named("win"), named("down")) // a field selects its text when it gets the focus
+		err = d.pressInFront(named("win"), named("down")) // a field selects its text when it gets the focus
 	}
 	if d.Submit {
 		keys = append(keys, named("enter"))
 	}
 	for i := 0; i < len(keys) && err == nil; i++ {
-		err = d.strike(keys[i])
+		err = d.pressInFront(keys[i])
 	}
 	return err
 }
 
-// strike presses keys together, unless the keyboard has gone to another application.
-func (d *deed) strike(keys ...key) error {
+// pressInFront presses keys together, unless the keyboard has gone to another application.
+func (d *operation) pressInFront(keys ...key) error {
 	if err := d.stillInFront(); err != nil {
 		return err
 	}
@@ -75,42 +75,42 @@ func (d *deed) strike(keys ...key) error {
 }
 
 // focus gives the keyboard to the action's element.
-func (d *deed) focus() error {
+func (d *operation) focus() error {
 	focused := func() bool { return d.element.Flag("AXFocused") }
 	if focused() {
 		return nil
 	}
-	taken, err := d.ask(func() error { return d.element.SetTrue("AXFocused") })
+	taken, err := d.tryAccessibility(func() error { return d.element.SetTrue("AXFocused") })
 	if taken && err != nil && !errors.Is(err, native.CannotComplete) {
 		return err
 	}
-	if taken && await(d.ctx, echoLimit, focused) {
+	if taken && await(d.ctx, readBackLimit, focused) {
 		return nil
 	}
 	if err := d.clickTarget(); err != nil {
 		return err
 	}
-	await(d.ctx, echoLimit, focused) // some pass the keyboard on to a part of themselves
+	await(d.ctx, readBackLimit, focused) // some pass the keyboard on to a part of themselves
 	return d.stillInFront()
 }
 
 // setValue replaces a one-line field's text through accessibility, and reports
 // whether the field then holds it. A document, or a field that is to be submitted,
 // gets keys: its application does not count a value that was set as an edit.
-func (d *deed) setValue() (done bool, err error) {
+func (d *operation) setValue() (done bool, err error) {
 	if !d.Replace || d.Submit || !d.node.Is(agent.Editable) || d.node.Is(agent.Multiline|agent.Password) ||
 		strings.ContainsFunc(d.Text, unicode.IsControl) {
 		return false, nil
 	}
-	taken, err := d.ask(func() error { return d.element.SetText("AXValue", d.Text) })
+	taken, err := d.tryAccessibility(func() error { return d.element.SetText("AXValue", d.Text) })
 	if !taken {
 		return false, nil
 	}
-	return err == nil && await(d.ctx, echoLimit, func() bool { return d.element.Text("AXValue") == d.Text }), err
+	return err == nil && await(d.ctx, readBackLimit, func() bool { return d.element.Text("AXValue") == d.Text }), err
 }
 
 // choose opens a pop-up button's menu, and presses the item named Text.
-func (d *deed) choose() error {
+func (d *operation) choose() error {
 	if d.node == nil || !d.node.Is(agent.HasOptions) {
 		return agent.Refuse("the element has no options")
 	}
@@ -122,30 +122,37 @@ func (d *deed) choose() error {
 	if err != nil && !errors.Is(err, native.CannotComplete) {
 		return err
 	}
-	var open *reading
+	var open *snapshot
 	var items []int
 	shown := await(d.ctx, menuLimit, func() bool {
 		if open, err = d.desktop.mac.read(d.ctx); err != nil {
 			return true
 		}
-		if items = open.menuItems(); len(items) == 0 {
+		items = open.menuItems()
+		if len(items) == 0 {
 			open.pool.Drain()
 		}
 		return len(items) > 0
 	})
-	if !shown || err != nil {
-		return cmp.Or(err, d.check(d.ctx), agent.Refuse("its menu did not open"))
+	if err != nil {
+		return err
+	}
+	if !shown {
+		if err := d.check(d.ctx); err != nil {
+			return err
+		}
+		return agent.Refuse("the element's menu did not open")
 	}
 	defer open.pool.Drain()
 	var names []string
 	for _, i := range items {
 		name := strings.TrimSpace(open.Nodes[i].Name)
 		if strings.EqualFold(name, strings.TrimSpace(d.Text)) && !open.Nodes[i].Is(agent.Disabled) {
-			return d.touch(d.ctx, func() error { return pressOnce(open.elements[i]) })
+			return d.send(d.ctx, func() error { return pressOnce(open.elements[i]) })
 		}
 		names = append(names, name)
 	}
-	if err := d.strike(named("esc")); err != nil {
+	if err := d.pressInFront(named("esc")); err != nil {
 		return err
 	}
 	d.sent = before // with the menu closed again, nothing has changed
@@ -153,7 +160,7 @@ func (d *deed) choose() error {
 }
 
 // menuItems returns the indices of the entries of the open menus.
-func (r *reading) menuItems() (items []int) {
+func (r *snapshot) menuItems() (items []int) {
 	for i, n := range r.Nodes {
 		if slices.Contains([]agent.Role{agent.RoleMenu, agent.RoleOption}, n.Role) && n.Parent >= 0 {
 			if menu := r.Nodes[n.Parent]; menu.Role == agent.RolePopup && !menu.Box.Empty() {

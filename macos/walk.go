@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/perceive"
 	"bench/macos/internal/native"
 )
 
@@ -24,20 +25,20 @@ const (
 	minShown = 2
 )
 
-// A walk turns the front application's elements into a reading's nodes.
+// A walk turns the front application's elements into a snapshot's nodes.
 type walk struct {
-	*reading
+	*snapshot
 	ctx      context.Context
 	deadline time.Time
 	focus    native.Element
 
-	visits, offscreen int
-	menus             []native.Element // the open ones that have been met
-	cut, silent       bool
+	visits, offscreen       int
+	menus                   []native.Element // the open ones that have been visited
+	truncated, unresponsive bool
 }
 
-// A setting is what an element inherits from those above it.
-type setting struct {
+// An inherited is what an element inherits from its ancestors.
+type inherited struct {
 	parent, depth int
 	clip          image.Rectangle // the global area in which it can show
 	inRow, inList bool            // of a table; of a pop-up button
@@ -46,7 +47,7 @@ type setting struct {
 
 // application walks the menu bar, the front window, and then what lies over that.
 func (w *walk) application(app, menuBar, window native.Element, windows []native.Window) {
-	top := setting{parent: -1, clip: w.display}
+	top := inherited{parent: -1, clip: w.display}
 	w.visit(menuBar, top)
 	w.visit(window, top)
 	w.visits, w.deadline = 0, time.Now().Add(walkLimit/2) // a huge window must not hide a menu
@@ -56,12 +57,12 @@ func (w *walk) application(app, menuBar, window native.Element, windows []native
 	for i := slices.IndexFunc(stack, window.Is) - 1; i >= 0; i-- {
 		w.visit(stack[i], top)
 	}
-	// A context menu is often nobody's child, but it has a window.
+	// A context menu often has no parent, but it has a window.
 	for _, shown := range slices.Backward(windows) {
 		if shown.PID != w.pid || shown.Layer != native.MenuLayer {
 			continue
 		}
-		menu := app.At(centre(shown.Frame))
+		menu := app.At(perceive.Center(shown.Frame))
 		if menu.Text("AXRole") != "AXMenu" {
 			menu = menu.Element("AXParent")
 		}
@@ -71,23 +72,22 @@ func (w *walk) application(app, menuBar, window native.Element, windows []native
 	}
 }
 
-func centre(r image.Rectangle) image.Point { return r.Min.Add(r.Max).Div(2) }
-
-func (w *walk) visit(e native.Element, in setting) {
-	if !e.Exists() || w.silent {
+func (w *walk) visit(e native.Element, in inherited) {
+	if !e.Exists() || w.unresponsive {
 		return
 	}
-	if w.visits++; w.visits > maxVisits || in.depth > maxDepth || time.Now().After(w.deadline) || w.ctx.Err() != nil {
-		w.cut = true
+	w.visits++
+	if w.visits > maxVisits || in.depth > maxDepth || time.Now().After(w.deadline) || w.ctx.Err() != nil {
+		w.truncated = true
 		return
 	}
 	a, err := e.Read(nodeAttributes...)
 	if err != nil { // most often it has just gone
-		w.silent = errors.Is(err, native.CannotComplete)
+		w.unresponsive = errors.Is(err, native.CannotComplete)
 		return
 	}
 	role, frame := a.Text("AXRole"), a.Frame()
-	if ignored[role] || role == "AXMenu" && !w.admitMenu(e, frame, in) {
+	if ignored[role] || role == "AXMenu" && !w.acceptMenu(e, frame, in) {
 		return
 	}
 	n := describe(e, a, in)
@@ -100,9 +100,13 @@ func (w *walk) visit(e native.Element, in setting) {
 	shown := frame.Intersect(in.clip)
 	if min(shown.Dx(), shown.Dy()) >= minShown {
 		n.Box = shown.Sub(w.display.Min)
-	} else if n.State |= agent.Offscreen; n.Role != agent.RoleGroup || !frame.Empty() {
-		// A group with no size may still have children that show.
-		if w.offscreen++; w.offscreen > maxOffscreen {
+	} else {
+		n.State |= agent.Offscreen
+	}
+	// A group with no size may still have children that show.
+	if n.Is(agent.Offscreen) && (n.Role != agent.RoleGroup || !frame.Empty()) {
+		w.offscreen++
+		if w.offscreen > maxOffscreen {
 			return
 		}
 	}
@@ -111,7 +115,7 @@ func (w *walk) visit(e native.Element, in setting) {
 	}
 	w.Nodes, w.elements = append(w.Nodes, n), append(w.elements, e)
 
-	below := setting{
+	below := inherited{
 		parent: len(w.Nodes) - 1, depth: in.depth + 1, clip: in.clip,
 		inRow: (in.inRow || role == "AXRow") && role != "AXWebArea", inList: in.inList || role == "AXPopUpButton",
 	}
@@ -123,8 +127,8 @@ func (w *walk) visit(e native.Element, in setting) {
 	}
 }
 
-// admitMenu lets in each open menu once, and a closed one only for its options.
-func (w *walk) admitMenu(menu native.Element, frame image.Rectangle, in setting) bool {
+// acceptMenu accepts each open menu once, and a closed one only for its options.
+func (w *walk) acceptMenu(menu native.Element, frame image.Rectangle, in inherited) bool {
 	if frame.Empty() {
 		return in.inList
 	}

@@ -136,7 +136,7 @@ func (b *driver) colorOf(name string) color.Color {
 
 // onScreen returns the items that the loop would be offered on the screen itself.
 func (b *driver) onScreen(s *agent.Screen) (items []string) {
-	view, err := new(perceive.Eye).Look(b.t.Context(), s, time.Time{})
+	view, err := new(perceive.Perceiver).Perceive(b.t.Context(), s, time.Time{})
 	require.NoError(b.t, err)
 	for _, item := range view.Items {
 		if !item.Box.Empty() {

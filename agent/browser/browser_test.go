@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent"
+	"bench/agent/perceive"
 	"bench/harness/fixture"
 	"bench/harness/provider"
 	"bench/harness/provider/browser/browsertest"
@@ -103,7 +104,7 @@ func TestTree(t *testing.T) {
 
 	for _, name := range []string{"same", "sandboxed", "Shadow", "Fixed"} {
 		box := u.node(name).Box
-		u.do(agent.Action{Kind: agent.Click, At: new(box.Min.Add(box.Max).Div(2))})
+		u.do(agent.Action{Kind: agent.Click, At: new(perceive.Center(box))})
 		u.node("heard " + name)
 	}
 	for _, name := range []string{"same", "sandboxed", "a link that", "Deep"} {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/clock"
 )
 
 //go:embed conformance.html
@@ -19,9 +20,9 @@ var page string
 
 const (
 	pageTitle = "Desktop conformance"
-	// checkLimit bounds one check, and patience the wait for one of its results.
-	checkLimit = 2 * time.Minute
-	patience   = 10 * time.Second
+	// checkLimit bounds one check, and resultLimit the wait for one of its results.
+	checkLimit  = 2 * time.Minute
+	resultLimit = 10 * time.Second
 )
 
 // Page returns the handler of the page that [Conform] works on. It answers at any
@@ -52,7 +53,7 @@ func Conform(ctx context.Context, d agent.Desktop) []Result {
 	var results []Result
 	for _, c := range checks {
 		bounded, cancel := context.WithTimeout(ctx, checkLimit)
-		p := &probe{ctx: bounded, desktop: d}
+		p := &checker{ctx: bounded, desktop: d}
 		p.start()
 		lost := p.err != nil
 		skipped := !lost && slices.ContainsFunc(c.needs, func(k agent.Kind) bool { return !p.can(k) })
@@ -68,25 +69,25 @@ func Conform(ctx context.Context, d agent.Desktop) []Result {
 	return results
 }
 
-// A probe drives a Desktop through one check. After its first failure it sends
+// A checker drives a Desktop through one check. After its first failure it sends
 // nothing more, so a check reads as a straight list of steps.
-type probe struct {
+type checker struct {
 	ctx     context.Context
 	desktop agent.Desktop
 	screen  *agent.Screen
 	err     error
 }
 
-func (p *probe) require(ok bool, format string, args ...any) {
+func (p *checker) require(ok bool, format string, args ...any) {
 	if !ok && p.err == nil {
 		p.err = fmt.Errorf(format, args...)
 	}
 }
 
-func (p *probe) can(k agent.Kind) bool { return slices.Contains(p.screen.Can, k) }
+func (p *checker) can(k agent.Kind) bool { return slices.Contains(p.screen.Can, k) }
 
 // start brings the page to its first state.
-func (p *probe) start() {
+func (p *checker) start() {
 	p.screen = &agent.Screen{}
 	p.await("the conformance page in front", p.onPage)
 	if p.node(agent.RoleButton, "Reset").Is(agent.Offscreen) {
@@ -97,11 +98,11 @@ func (p *probe) start() {
 	p.expect("none")
 }
 
-func (p *probe) onPage() bool {
+func (p *checker) onPage() bool {
 	return strings.Contains(p.screen.Window, pageTitle) && p.find(agent.RoleButton, "Reset") != nil
 }
 
-func (p *probe) look(want agent.Senses) {
+func (p *checker) look(want agent.Senses) {
 	if p.err != nil {
 		return
 	}
@@ -113,17 +114,17 @@ func (p *probe) look(want agent.Senses) {
 	}
 }
 
-// await observes until holds does.
-func (p *probe) await(what string, holds func() bool) {
-	deadline := time.Now().Add(patience)
+// await observes until holds returns true.
+func (p *checker) await(what string, holds func() bool) {
+	deadline := time.Now().Add(resultLimit)
 	for p.look(agent.Tree); p.err == nil && !holds(); p.look(agent.Tree) {
 		p.require(time.Now().Before(deadline), "never saw %s (the window is %q, and the page's events are %q)", what, p.screen.Window, p.events())
-		time.Sleep(50 * time.Millisecond)
+		_ = clock.Sleep(p.ctx, 50*time.Millisecond) // the next look reports an end of the context
 	}
 }
 
 // events returns what the page says has happened to it.
-func (p *probe) events() string {
+func (p *checker) events() string {
 	for _, n := range p.screen.Nodes {
 		if events, ok := strings.CutPrefix(n.Name, "Events: "); ok {
 			return strings.TrimSpace(events)
@@ -132,12 +133,12 @@ func (p *probe) events() string {
 	return ""
 }
 
-func (p *probe) expect(events string) {
+func (p *checker) expect(events string) {
 	p.await(fmt.Sprintf("the events %q", events), func() bool { return p.events() == events })
 }
 
 // expectName waits for the page's text field to hold value.
-func (p *probe) expectName(value string) {
+func (p *checker) expectName(value string) {
 	held := ""
 	p.await(fmt.Sprintf("the field hold %q", value), func() bool {
 		held = p.node(agent.RoleField, "Name").Value
@@ -148,7 +149,7 @@ func (p *probe) expectName(value string) {
 	}
 }
 
-func (p *probe) find(role agent.Role, name string) *agent.Node {
+func (p *checker) find(role agent.Role, name string) *agent.Node {
 	for i, n := range p.screen.Nodes {
 		if n.Role == role && strings.TrimSpace(n.Name) == name {
 			return &p.screen.Nodes[i]
@@ -158,7 +159,7 @@ func (p *probe) find(role agent.Role, name string) *agent.Node {
 }
 
 // node is find for a node that must be there.
-func (p *probe) node(role agent.Role, name string) *agent.Node {
+func (p *checker) node(role agent.Role, name string) *agent.Node {
 	n := p.find(role, name)
 	p.require(n != nil, "the tree has no %s named %q", role, name)
 	if n == nil {
@@ -167,18 +168,18 @@ func (p *probe) node(role agent.Role, name string) *agent.Node {
 	return n
 }
 
-func (p *probe) button(name string) agent.Ref { return p.node(agent.RoleButton, name).Ref }
+func (p *checker) button(name string) agent.Ref { return p.node(agent.RoleButton, name).Ref }
 
-func (p *probe) shows(button string) bool {
+func (p *checker) shows(button string) bool {
 	n := p.node(agent.RoleButton, button)
 	return !n.Is(agent.Offscreen) && !n.Box.Empty()
 }
 
-func (p *probe) click(button string) {
+func (p *checker) click(button string) {
 	p.do(agent.Action{Kind: agent.Click, Target: p.button(button)})
 }
 
-func (p *probe) try(a agent.Action) (agent.Effect, error) {
+func (p *checker) try(a agent.Action) (agent.Effect, error) {
 	p.require(p.onPage(), "the conformance page is no longer in front")
 	if p.err != nil {
 		return agent.None, p.err
@@ -186,14 +187,14 @@ func (p *probe) try(a agent.Action) (agent.Effect, error) {
 	return p.desktop.Do(p.ctx, a)
 }
 
-func (p *probe) do(a agent.Action) {
+func (p *checker) do(a agent.Action) {
 	effect, err := p.try(a)
 	p.require(err == nil, "%v: %w", a, err)
 	p.require(effect == agent.Applied, "%v: its effect is %v, with no error", a, effect)
 }
 
 // refuse requires a to fail with the error want, and with no effect.
-func (p *probe) refuse(a agent.Action, want error) {
+func (p *checker) refuse(a agent.Action, want error) {
 	effect, err := p.try(a)
 	p.require(errors.Is(err, want), "%v: the error is %v, and should match %q", a, err, want)
 	p.require(effect == agent.None, "%v: it was refused, yet its effect is %v", a, effect)

@@ -15,7 +15,7 @@ import (
 var checks = []struct {
 	name  string
 	needs []agent.Kind // beyond Click
-	run   func(*probe)
+	run   func(*checker)
 }{
 	{"the tree is well formed", nil, checkTree},
 	{"the picture fits the screen", nil, checkPicture},
@@ -25,9 +25,9 @@ var checks = []struct {
 	{"double, right and modified clicks", nil, checkOtherClicks},
 	{"an old reference is stale", nil, checkStale},
 	{"bad actions are refused", nil, checkRefusals},
-	{"a cancelled action is not sent", nil, checkCancelled},
+	{"a cancelled action is not sent", nil, checkCanceled},
 	{"the next screen shows a late change", nil, checkLate},
-	{"the wait for a still screen has a cap", nil, checkCap},
+	{"the wait for a still screen has a cap", nil, checkSettleLimit},
 	{"typed text arrives as it is", []agent.Kind{agent.Type}, checkText},
 	{"replace and submit", []agent.Kind{agent.Type}, checkReplace},
 	{"keys", []agent.Kind{agent.Type, agent.Key}, checkKeys},
@@ -42,7 +42,7 @@ var checks = []struct {
 	{"open", []agent.Kind{agent.Open}, checkOpen},
 }
 
-func checkTree(p *probe) {
+func checkTree(p *checker) {
 	given := map[agent.Ref]bool{}
 	for range 2 {
 		p.look(agent.Tree)
@@ -59,7 +59,7 @@ func checkTree(p *probe) {
 	}
 }
 
-func checkPicture(p *probe) {
+func checkPicture(p *checker) {
 	p.look(agent.Pixels)
 	p.require(p.screen.Picture != nil, "there is no picture")
 	if p.err != nil {
@@ -73,7 +73,7 @@ func checkPicture(p *probe) {
 	}
 }
 
-func checkStates(p *probe) {
+func checkStates(p *checker) {
 	p.require(p.node(agent.RoleButton, "Locked").Is(agent.Disabled), "a disabled button is not Disabled")
 	p.require(!p.node(agent.RoleButton, "Press").Is(agent.Disabled|agent.Covered), "a plain button is Disabled or Covered")
 	p.require(p.node(agent.RoleField, "Name").Is(agent.Editable), "a text field is not Editable")
@@ -85,23 +85,23 @@ func checkStates(p *probe) {
 	p.await("the checkbox Checked", func() bool { return p.node(agent.RoleCheckbox, "Agree").Is(agent.Checked) })
 }
 
-func checkClick(p *probe) {
+func checkClick(p *checker) {
 	p.click("Press")
 	p.expect("click")
 	p.click("Later") // by the time that this shows, a second click would have too
 	p.expect("click, late")
 }
 
-func (p *probe) middle(button string) *image.Point {
+func (p *checker) center(button string) *image.Point {
 	return new(perceive.Center(p.node(agent.RoleButton, button).Box))
 }
 
-func checkClickAt(p *probe) {
-	p.do(agent.Action{Kind: agent.Click, At: p.middle("Press")})
+func checkClickAt(p *checker) {
+	p.do(agent.Action{Kind: agent.Click, At: p.center("Press")})
 	p.expect("click")
 }
 
-func checkOtherClicks(p *probe) {
+func checkOtherClicks(p *checker) {
 	p.do(agent.Action{Kind: agent.Click, Target: p.button("Press"), Count: 2})
 	p.expect("click, click, double click")
 	p.click("Reset")
@@ -112,7 +112,7 @@ func checkOtherClicks(p *probe) {
 	p.expect("shift click, right click")
 }
 
-func checkStale(p *probe) {
+func checkStale(p *checker) {
 	old := p.button("Press")
 	p.look(agent.Tree)
 	p.refuse(agent.Action{Kind: agent.Click, Target: old}, agent.ErrStale)
@@ -120,7 +120,7 @@ func checkStale(p *probe) {
 	p.expect("none")
 }
 
-func checkRefusals(p *probe) {
+func checkRefusals(p *checker) {
 	p.refuse(agent.Action{Kind: "levitate"}, agent.ErrRefused)
 	p.refuse(agent.Action{Kind: agent.Key, Keys: []string{"shift", "no such key"}}, agent.ErrRefused)
 	p.refuse(agent.Action{Kind: agent.Activate, Text: "no such application"}, agent.ErrRefused)
@@ -132,7 +132,7 @@ func checkRefusals(p *probe) {
 	p.expect("click")
 }
 
-func checkCancelled(p *probe) {
+func checkCanceled(p *checker) {
 	ctx, cancel := context.WithCancel(p.ctx)
 	cancel()
 	_, err := p.desktop.Do(ctx, agent.Action{Kind: agent.Click, Target: p.button("Press")})
@@ -142,25 +142,25 @@ func checkCancelled(p *probe) {
 	p.expect("late")
 }
 
-func checkLate(p *probe) {
+func checkLate(p *checker) {
 	p.click("Later")
 	p.look(agent.Tree)
 	p.require(p.events() == "late" || p.screen.Busy, "the page changed 300 ms after a click, and the next screen does not show it")
 	p.expect("late")
 }
 
-// checkCap fails by the check's own deadline, if Observe does not return.
-func checkCap(p *probe) {
+// checkSettleLimit fails by the check's own deadline, if Observe does not return.
+func checkSettleLimit(p *checker) {
 	p.click("Spin")
 	p.expect("spin")
 }
 
-func (p *probe) typeName(a agent.Action) {
+func (p *checker) typeName(a agent.Action) {
 	a.Kind, a.Target = agent.Type, p.node(agent.RoleField, "Name").Ref
 	p.do(a)
 }
 
-func checkText(p *probe) {
+func checkText(p *checker) {
 	var ascii strings.Builder
 	for c := '!'; c <= '~'; c++ {
 		ascii.WriteRune(c)
@@ -171,7 +171,7 @@ func checkText(p *probe) {
 	}
 }
 
-func checkReplace(p *probe) {
+func checkReplace(p *checker) {
 	p.typeName(agent.Action{Text: "one"})
 	p.expectName("one")
 	focused := p.screen.Focused()
@@ -182,7 +182,7 @@ func checkReplace(p *probe) {
 	p.expect("submit three")
 }
 
-func checkKeys(p *probe) {
+func checkKeys(p *checker) {
 	p.typeName(agent.Action{Text: "abcd"})
 	p.do(agent.Action{Kind: agent.Key, Keys: []string{"backspace"}, Count: 2})
 	p.expectName("ab")
@@ -195,7 +195,7 @@ func checkKeys(p *probe) {
 	p.expectName("Z")
 }
 
-func checkHeldKeys(p *probe) {
+func checkHeldKeys(p *checker) {
 	p.typeName(agent.Action{Text: "a"})
 	p.do(agent.Action{Kind: agent.KeyDown, Keys: []string{"shift"}})
 	p.do(agent.Action{Kind: agent.Key, Keys: []string{"b"}})
@@ -206,7 +206,7 @@ func checkHeldKeys(p *probe) {
 	p.expectName("aBc")
 }
 
-func checkSelect(p *probe) {
+func checkSelect(p *checker) {
 	size := func() *agent.Node { return p.node(agent.RoleField, "Size") }
 	p.require(size().Is(agent.HasOptions), "a select does not have HasOptions")
 	p.do(agent.Action{Kind: agent.Select, Target: size().Ref, Text: "Large"})
@@ -214,23 +214,23 @@ func checkSelect(p *probe) {
 	p.refuse(agent.Action{Kind: agent.Select, Target: size().Ref, Text: "Enormous"}, agent.ErrRefused)
 }
 
-func checkMove(p *probe) {
+func checkMove(p *checker) {
 	p.do(agent.Action{Kind: agent.Move, Target: p.button("To")})
 	p.expect("hover")
 }
 
-func checkDrag(p *probe) {
-	p.do(agent.Action{Kind: agent.Drag, Target: p.button("From"), Path: []image.Point{*p.middle("To")}})
+func checkDrag(p *checker) {
+	p.do(agent.Action{Kind: agent.Drag, Target: p.button("From"), Path: []image.Point{*p.center("To")}})
 	p.expect("drag")
 }
 
-func checkHeldButtons(p *probe) {
-	p.do(agent.Action{Kind: agent.MouseDown, At: p.middle("From")})
-	p.do(agent.Action{Kind: agent.MouseUp, At: p.middle("To")})
+func checkHeldButtons(p *checker) {
+	p.do(agent.Action{Kind: agent.MouseDown, At: p.center("From")})
+	p.do(agent.Action{Kind: agent.MouseUp, At: p.center("To")})
 	p.expect("drag")
 }
 
-func checkReveal(p *probe) {
+func checkReveal(p *checker) {
 	p.require(p.node(agent.RoleButton, "Far").Is(agent.Offscreen), "a button far down the page is not Offscreen")
 	for _, button := range []string{"Far", "Reset"} {
 		p.do(agent.Action{Kind: agent.Reveal, Target: p.button(button)})
@@ -243,21 +243,21 @@ func checkReveal(p *probe) {
 	p.expect("far")
 }
 
-func checkScroll(p *probe) {
-	at := p.middle("Press")
+func checkScroll(p *checker) {
+	at := p.center("Press")
 	p.do(agent.Action{Kind: agent.Scroll, At: at, Wheel: image.Pt(0, 8)})
 	p.await("the top of the page scroll away", func() bool { return !p.shows("Reset") })
 	p.do(agent.Action{Kind: agent.Scroll, At: at, Wheel: image.Pt(0, -16)})
 	p.await("the top of the page scroll back", func() bool { return p.shows("Reset") })
 }
 
-func checkWait(p *probe) {
+func checkWait(p *checker) {
 	p.do(agent.Action{Kind: agent.Wait})
 	p.do(agent.Action{Kind: agent.Wait, Duration: 50 * time.Millisecond})
 	p.expect("none")
 }
 
-func checkOpen(p *probe) {
+func checkOpen(p *checker) {
 	u, err := url.Parse(p.screen.URL)
 	p.require(err == nil && slices.Contains([]string{"http", "https"}, u.Scheme), "the URL %q is not a whole web address", p.screen.URL)
 	if p.err != nil {

@@ -40,7 +40,7 @@ func NewPageSim() *Sim {
 	}
 	return &Sim{
 		App: "Browser", Window: pageTitle, URL: "http://conformance.localhost/",
-		Widgets: append(widgets, logs("Far", "far")), OnAction: m.hear,
+		Widgets: append(widgets, logs("Far", "far")), OnAction: m.handle,
 	}
 }
 
@@ -83,7 +83,7 @@ func (m *pageModel) typed(value string) string {
 	return value
 }
 
-func (m *pageModel) hear(a agent.Action) error {
+func (m *pageModel) handle(a agent.Action) error {
 	m.action = a
 	if a.Kind != agent.Key {
 		return nil

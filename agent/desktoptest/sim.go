@@ -119,7 +119,7 @@ func (s *Sim) Observe(ctx context.Context, want agent.Senses) (*agent.Screen, er
 
 var blank = image.NewGray(image.Rect(0, 0, simWidth, simHeight))
 
-// place adds the nodes of w, laid out from at, and returns the room that they take.
+// place adds the nodes of w, laid out from at, and returns the size that they take.
 func (s *Sim) place(w *Widget, parent int, at image.Point) image.Point {
 	index := len(s.shown)
 	s.screen.Nodes, s.shown, s.tops = append(s.screen.Nodes, w.Node), append(s.shown, w), append(s.tops, at.Y)

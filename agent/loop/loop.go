@@ -62,7 +62,7 @@ func (l loop) Run(ctx context.Context, goal agent.Goal, d agent.Desktop, j agent
 	}
 	e := &episode{
 		Config: l.Config, goal: goal, desktop: d, journal: j,
-		eye: perceive.Eye{OCR: l.OCR, Always: l.OCRAlways, Goal: goal.Text},
+		perceiver: perceive.Perceiver{OCR: l.OCR, Always: l.OCRAlways, Goal: goal.Text},
 	}
 	for {
 		stop, err := e.step(ctx)
@@ -85,10 +85,10 @@ type episode struct {
 	desktop agent.Desktop
 	journal agent.Journal
 
-	steps   int
-	eye     perceive.Eye
-	view    *perceive.View
-	history []string
+	steps     int
+	perceiver perceive.Perceiver
+	view      *perceive.View
+	history   []string
 	// last is the latest move, until the screen after it has been seen.
 	last *move
 	// refused is why the latest move was refused, if it was.
@@ -187,13 +187,13 @@ func (e *episode) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.view, err = e.eye.Look(ctx, s, e.Now())
+	e.view, err = e.perceiver.Perceive(ctx, s, e.Now())
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, errors.ErrUnsupported) && !e.OCRAlways:
 		e.journal.Warn("part of the screen has no accessibility tree and was not read: " + err.Error())
-		e.eye.OCR = nil
+		e.perceiver.OCR = nil
 		return nil
 	}
 	return &agent.ServiceError{Service: "OCR", Err: err}

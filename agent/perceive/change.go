@@ -13,7 +13,7 @@ import (
 // markPitch is the height, in points, within which a mark has not moved.
 const markPitch = 20
 
-// A Mark is what an item in sight contributes to the identity of a screen.
+// A Mark is what a visible item contributes to the identity of a screen.
 type Mark struct {
 	Role        agent.Role
 	Text, Value string
@@ -25,7 +25,7 @@ type Mark struct {
 // memoryUse is what a browser adds to a tab's name from time to time.
 var memoryUse = regexp.MustCompile(`(?i) - (high )?memory usage.*$`)
 
-// Marks returns the marks of the window's title and of all that is in sight,
+// Marks returns the marks of the window's title and of all that is visible,
 // whether or not there was room for it among the items.
 func (v *View) Marks() []Mark {
 	marks := []Mark{{Role: agent.RoleText, Text: v.Screen.Window, Line: -1}}
@@ -57,7 +57,7 @@ func Missing[T comparable](a, b []T) []T {
 	})
 }
 
-// Change words the coarsest difference between two views, in a few tokens. It is
+// Change describes the coarsest difference between two views, in a few tokens. It is
 // empty if only one of them had a tree, since all would seem to have changed.
 func Change(before, after *View) string {
 	a, b := before.Screen, after.Screen
@@ -67,7 +67,7 @@ func Change(before, after *View) string {
 	case a.App != b.App:
 		return "now in " + b.App
 	case a.URL != b.URL && b.URL != "":
-		return "now at " + Clip(b.URL, saidText)
+		return "now at " + Clip(b.URL, maxQuotedText)
 	case a.Window != b.Window:
 		return "the window is now " + quote(b.Window)
 	}
@@ -77,8 +77,8 @@ func Change(before, after *View) string {
 		least = "the picture changed"
 	}
 	return cmp.Or(
-		some(Missing(popupsNow, popups), 1, "opened"),
-		some(Missing(popups, popupsNow), 1, "closed"),
+		summarize(Missing(popupsNow, popups), 1, "opened"),
+		summarize(Missing(popups, popupsNow), 1, "closed"),
 		changeOfItems(before.Marks(), after.Marks()),
 		least,
 	)
@@ -102,7 +102,7 @@ func changeOfItems(before, after []Mark) string {
 		return texts
 	}
 	was, is := texts(before), texts(after)
-	came, went := some(Missing(is, was), 2, "appeared"), some(Missing(was, is), 1, "went")
+	came, went := summarize(Missing(is, was), 2, "appeared"), summarize(Missing(was, is), 1, "went")
 	if came != "" || went != "" {
 		return strings.Trim(came+"; "+went, "; ")
 	}
@@ -123,8 +123,8 @@ func changeOfItems(before, after []Mark) string {
 	return change
 }
 
-// some quotes the first few texts, and says what happened to them.
-func some(texts []string, limit int, verb string) string {
+// summarize quotes the first few texts, and says what happened to them.
+func summarize(texts []string, limit int, verb string) string {
 	if len(texts) == 0 {
 		return ""
 	}

@@ -91,9 +91,9 @@ func (v *View) noteDates(now time.Time) {
 	all = slices.Compact(all)
 	for _, e := range v.entries {
 		if d, ok := days[e]; ok {
-			e.Facts = append(e.Facts, "date "+wordDate(today, d, all))
+			e.Facts = append(e.Facts, "date "+describeDate(today, d, all))
 		} else if source := v.dateSource(e, dated, days); source != nil {
-			e.Facts = append(e.Facts, "nearby date "+wordDate(today, days[source], all))
+			e.Facts = append(e.Facts, "nearby date "+describeDate(today, days[source], all))
 		}
 	}
 }
@@ -123,8 +123,8 @@ func (v *View) dateSource(e *entry, dated []*entry, days map[*entry]int) *entry 
 	return nearest
 }
 
-// wordDate words the date so many days from today, and its place among all, which are sorted.
-func wordDate(today time.Time, days int, all []int) string {
+// describeDate describes the date so many days from today, and its place among all, which are sorted.
+func describeDate(today time.Time, days int, all []int) string {
 	words := today.AddDate(0, 0, days).Format("Mon 2006-01-02")
 	switch {
 	case days == 0:

@@ -9,10 +9,10 @@ import (
 	"bench/agent"
 )
 
-// The limits on what is said of an item's row.
+// The limits on the description of an item's row.
 const (
-	saidMates = 4
-	saidText  = 60
+	maxQuotedNeighbors = 4
+	maxQuotedText      = 60
 )
 
 // Name returns the words that tell an item from every other one: its role and
@@ -22,10 +22,10 @@ func (v *View) Name(it agent.Item) string {
 	if len(it.Row) == 0 || !v.listed[it.Index].repeated && it.Text != "" {
 		return name
 	}
-	return name + " in the row of " + quoteAll(it.Row, saidMates)
+	return name + " in the row of " + quoteAll(it.Row, maxQuotedNeighbors)
 }
 
-func quote(text string) string { return strconv.Quote(Clip(text, saidText)) }
+func quote(text string) string { return strconv.Quote(Clip(text, maxQuotedText)) }
 
 // quoteAll quotes the first few texts.
 func quoteAll(texts []string, limit int) string {

@@ -30,7 +30,7 @@ func blocks(lines []agent.Line, goal string) []agent.Line {
 		if isNoise(line, goal) {
 			continue
 		}
-		i := slices.IndexFunc(lasts, func(last agent.Line) bool { return runsOn(last, line) })
+		i := slices.IndexFunc(lasts, func(last agent.Line) bool { return continuesParagraph(last, line) })
 		if i < 0 {
 			joined, lasts = append(joined, line), append(lasts, line)
 			continue
@@ -53,15 +53,15 @@ func isNoise(line agent.Line, goal string) bool {
 	return len(g) >= echoLength && (strings.Contains(text, string(g[:echoLength])) || strings.Contains(text, string(g[len(g)-echoLength:])))
 }
 
-// runsOn reports whether next continues the paragraph that ends in last.
-func runsOn(last, next agent.Line) bool {
+// continuesParagraph reports whether next continues the paragraph that ends in last.
+func continuesParagraph(last, next agent.Line) bool {
 	h := float64(last.Box.Dy())
 	gap, ratio := float64(next.Box.Min.Y-last.Box.Max.Y)/h, float64(next.Box.Dy())/h
 	return len(strings.Fields(last.Text)) >= proseWords && float64(abs(next.Box.Min.X-last.Box.Min.X)) < 0.6*h &&
 		gap > -0.2 && gap < 0.8 && ratio > 0.7 && ratio < 1.4
 }
 
-// merge adds the blocks that the tree does not account for, the surest first. A
+// merge adds the blocks that the tree does not account for, the most confident first. A
 // control keeps the tree's own box and words, which OCR could only make worse.
 func (v *View) merge(blocks []agent.Line) {
 	slices.SortStableFunc(blocks, func(a, b agent.Line) int { return cmp.Compare(b.Confidence, a.Confidence) })

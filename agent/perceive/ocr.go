@@ -14,29 +14,29 @@ import (
 const (
 	// A picture smaller than this, in points, is an icon and is not read.
 	minPictureWidth, minPictureHeight = 120, 40
-	// flatRange is the range of greys within which an area shows nothing.
-	flatRange = 12
+	// uniformRange is the range of grays within which an area shows nothing.
+	uniformRange = 12
 	// bandMargin is the room, in pixels, that is read around a change.
 	bandMargin = 24
 	// maxBands bounds the separate reads of one region: each has a fixed cost.
 	maxBands = 3
 )
 
-// A reading is what a region showed when it was last read. Both are in pixels.
-type reading struct {
+// An ocrResult is a region's image and text when it was last read, both in pixels.
+type ocrResult struct {
 	pixels *image.Gray
 	lines  []agent.Line
 }
 
 // read adds to v the text that OCR finds. Where the tree explains the screen it
-// does not so much as decode the screenshot.
-func (eye *Eye) read(ctx context.Context, v *View) error {
-	if eye.OCR == nil || v.Screen.Picture == nil || v.Screen.Size.X <= 0 {
+// does not even decode the screenshot.
+func (p *Perceiver) read(ctx context.Context, v *View) error {
+	if p.OCR == nil || v.Screen.Picture == nil || v.Screen.Size.X <= 0 {
 		return nil
 	}
 	drawn := v.unexplained()
 	regions := drawn
-	if eye.Always {
+	if p.Always {
 		regions = []image.Rectangle{v.window()}
 	}
 	if len(regions) == 0 {
@@ -47,31 +47,31 @@ func (eye *Eye) read(ctx context.Context, v *View) error {
 		return err
 	}
 	points, pixels := v.Screen.Size.X, img.Bounds().Dx()
-	readings := map[image.Rectangle]reading{}
+	ocrResults := map[image.Rectangle]ocrResult{}
 	var lines []agent.Line
 	for _, region := range regions {
 		area := scale(region, pixels, points).Intersect(img.Bounds())
 		if area.Empty() {
 			continue
 		}
-		grey := image.NewGray(area)
-		draw.Draw(grey, area, img, area.Min, draw.Src)
-		if readings[area], err = eye.reread(ctx, eye.readings[area], grey); err != nil {
+		gray := image.NewGray(area)
+		draw.Draw(gray, area, img, area.Min, draw.Src)
+		if ocrResults[area], err = p.reread(ctx, p.ocrResults[area], gray); err != nil {
 			return err
 		}
 		for _, box := range drawn {
-			v.Drawing = digest(v.Drawing, grey, scale(box, pixels, points).Intersect(area))
+			v.Drawing = digest(v.Drawing, gray, scale(box, pixels, points).Intersect(area))
 		}
-		for _, line := range readings[area].lines {
+		for _, line := range ocrResults[area].lines {
 			line.Box = scale(line.Box, points, pixels)
 			lines = append(lines, line)
 		}
-		if eye.Always {
-			v.hideUnpainted(func(box image.Rectangle) bool { return flat(grey, scale(box, pixels, points)) })
+		if p.Always {
+			v.hideUnpainted(func(box image.Rectangle) bool { return isUniform(gray, scale(box, pixels, points)) })
 		}
 	}
-	eye.readings = readings
-	v.merge(blocks(lines, eye.Goal))
+	p.ocrResults = ocrResults
+	v.merge(blocks(lines, p.Goal))
 	return nil
 }
 
@@ -115,25 +115,25 @@ func (v *View) unexplained() []image.Rectangle {
 
 func area(r image.Rectangle) int { return r.Dx() * r.Dy() }
 
-// reread brings a reading up to date, by reading only the bands that changed.
-func (eye *Eye) reread(ctx context.Context, old reading, now *image.Gray) (reading, error) {
+// reread brings a region's text up to date, by reading only the bands that changed.
+func (p *Perceiver) reread(ctx context.Context, old ocrResult, now *image.Gray) (ocrResult, error) {
 	lines := slices.Clone(old.lines)
 	for _, band := range old.changedBands(now) {
 		lines = slices.DeleteFunc(lines, func(l agent.Line) bool { return l.Box.Overlaps(band) })
-		if flat(now, band) {
+		if isUniform(now, band) {
 			continue
 		}
-		found, err := eye.OCR.Read(ctx, now.SubImage(band))
+		found, err := p.OCR.Read(ctx, now.SubImage(band))
 		if err != nil {
-			return reading{}, err
+			return ocrResult{}, err
 		}
 		lines = append(lines, found...)
 	}
-	return reading{now, lines}, nil
+	return ocrResult{now, lines}, nil
 }
 
 // changedBands returns strips of the full width that hold every change and cut no known line.
-func (r reading) changedBands(now *image.Gray) []image.Rectangle {
+func (r ocrResult) changedBands(now *image.Gray) []image.Rectangle {
 	whole := now.Rect
 	if r.pixels == nil {
 		return []image.Rectangle{whole}
@@ -175,16 +175,16 @@ func digest(sum uint32, img *image.Gray, box image.Rectangle) uint32 {
 	return sum
 }
 
-// flat reports whether a box within img is all of one shade.
-func flat(img *image.Gray, box image.Rectangle) bool {
+// isUniform reports whether a box within img is all of one shade.
+func isUniform(img *image.Gray, box image.Rectangle) bool {
 	if box.Empty() || !box.In(img.Rect) {
 		return false
 	}
 	darkest, lightest := byte(255), byte(0)
 	for y := box.Min.Y; y < box.Max.Y; y++ {
-		greys := row(img, box, y)
-		darkest, lightest = min(darkest, slices.Min(greys)), max(lightest, slices.Max(greys))
-		if lightest-darkest > flatRange {
+		grays := row(img, box, y)
+		darkest, lightest = min(darkest, slices.Min(grays)), max(lightest, slices.Max(grays))
+		if lightest-darkest > uniformRange {
 			return false
 		}
 	}

@@ -32,22 +32,22 @@ func (b *board) Read(_ context.Context, img image.Image) ([]agent.Line, error) {
 	return slices.DeleteFunc(slices.Clone(b.lines), func(l agent.Line) bool { return !l.Box.In(img.Bounds()) }), nil
 }
 
-func (b *board) look(t *testing.T, eye *perceive.Eye, widgets ...*desktoptest.Widget) *perceive.View {
+func (b *board) look(t *testing.T, p *perceive.Perceiver, widgets ...*desktoptest.Widget) *perceive.View {
 	picture := image.NewGray(image.Rectangle{Max: image.Pt(1280, 720).Mul(max(1, b.density))})
 	for _, l := range b.lines {
 		draw.Draw(picture, l.Box.Inset(4), image.White, image.Point{}, draw.Src)
 	}
 	s, err := (&desktoptest.Sim{Widgets: widgets, Picture: picture}).Observe(t.Context(), agent.Tree|agent.Pixels)
 	require.NoError(t, err)
-	eye.OCR = b
-	v, err := eye.Look(t.Context(), s, today)
+	p.OCR = b
+	v, err := p.Perceive(t.Context(), s, today)
 	require.NoError(t, err)
 	return v
 }
 
 func TestAnOrdinaryPageIsNotRead(t *testing.T) {
 	b := &board{lines: []agent.Line{line("Photo", 300, 300), line("Icon", 0, 0)}}
-	b.look(t, &perceive.Eye{}, text("Welcome"),
+	b.look(t, &perceive.Perceiver{}, text("Welcome"),
 		widget(agent.RoleImage, "A mug").At(image.Rect(200, 200, 600, 500)), widget(agent.RoleImage, "").At(image.Rect(0, 0, 48, 48)))
 	assert.Empty(t, b.reads)
 }
@@ -55,13 +55,13 @@ func TestAnOrdinaryPageIsNotRead(t *testing.T) {
 func TestACanvasIsReadAgainOnlyWhereItChanged(t *testing.T) {
 	area := image.Rect(100, 100, 700, 600)
 	page := []*desktoptest.Widget{button("Help"), widget(agent.RoleImage, "").At(area)}
-	b, eye := &board{lines: []agent.Line{line("Score 9", 120, 120), line("Play", 120, 400)}}, &perceive.Eye{}
-	b.look(t, eye, page...)
-	b.look(t, eye, page...)
+	b, p := &board{lines: []agent.Line{line("Score 9", 120, 120), line("Play", 120, 400)}}, &perceive.Perceiver{}
+	b.look(t, p, page...)
+	b.look(t, p, page...)
 	assert.Equal(t, []image.Rectangle{area}, b.reads)
 
 	b.lines[0] = line("Score 10", 120, 120)
-	v := b.look(t, eye, page...)
+	v := b.look(t, p, page...)
 	assert.Equal(t, []string{`button "Help"`, `text "Score 10"`, `text "Play"`}, each(v, v.Name))
 	require.Len(t, b.reads, 2)
 	assert.Less(t, b.reads[1].Dy(), 80)
@@ -76,7 +76,7 @@ func TestTheMerge(t *testing.T) {
 		line("This is a long line of prose", 400, 200), line("that runs on", 400, 220),
 		line("$ bench do Make the headline much larger", 400, 300),
 	}}
-	v := b.look(t, &perceive.Eye{Always: true, Goal: "Make the headline much larger"}, button("Save draft"), button("Search"), button("Unpainted"))
+	v := b.look(t, &perceive.Perceiver{Always: true, Goal: "Make the headline much larger"}, button("Save draft"), button("Search"), button("Unpainted"))
 	assert.Equal(t, []string{
 		"tree+ocr Save draft", "tree Search", "ocr Cut", "ocr Paste", "ocr This is a long line of prose that runs on", "tree Unpainted",
 	}, each(v, func(it agent.Item) string { return it.Source + " " + it.Text }))
@@ -85,13 +85,13 @@ func TestTheMerge(t *testing.T) {
 
 func TestALabelIsNotASecondTargetAndAModalCoversTheRest(t *testing.T) {
 	b := &board{lines: []agent.Line{line("Remember me", 440, 302), line("Behind", 10, 600)}}
-	v := b.look(t, &perceive.Eye{Always: true}, widget(agent.RolePopup, "Sign in",
+	v := b.look(t, &perceive.Perceiver{Always: true}, widget(agent.RolePopup, "Sign in",
 		widget(agent.RoleCheckbox, "Remember me").At(image.Rect(410, 300, 430, 320))).With(agent.Modal).At(image.Rect(400, 200, 800, 400)))
 	assert.Equal(t, []string{`checkbox "Remember me"; unchecked; middle-left`, `text "Behind"; covered by "Sign in"; bottom-left`}, each(v, v.Describe))
 }
 
 func TestBoxesAreInPointsOnADenseDisplay(t *testing.T) {
-	v := (&board{density: 2, lines: []agent.Line{line("Start", 2000, 1000)}}).look(t, &perceive.Eye{})
+	v := (&board{density: 2, lines: []agent.Line{line("Start", 2000, 1000)}}).look(t, &perceive.Perceiver{})
 	require.Len(t, v.Items, 1)
 	assert.Equal(t, image.Rect(1000, 500, 1020, 508), v.Items[0].Box)
 }

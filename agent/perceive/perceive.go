@@ -1,5 +1,7 @@
 // Package perceive turns a screen into numbered items with facts. It knows no
 // platform: all that it reads is an [agent.Screen].
+//
+// It is not a public package.
 package perceive
 
 import (
@@ -16,14 +18,14 @@ const (
 	// MaxItems is the most items that a View holds.
 	MaxItems = 255
 	minItems = 8
-	// maxOffscreen keeps a long page from crowding out what is in sight.
+	// maxOffscreen keeps a long page from crowding out what is visible.
 	maxOffscreen = 120
 )
 
-// A View is what an agent makes of one screen.
+// A View is one screen, as numbered items.
 type View struct {
 	Screen *agent.Screen
-	// Items are those in sight, in reading order, and then those off the screen, in
+	// Items are the visible ones, in reading order, and then those off the screen, in
 	// the document's order. An item's Index is its place here.
 	Items []agent.Item
 	// Above and Below count the off-screen items for which there was no room.
@@ -52,34 +54,34 @@ type entry struct {
 
 func (e *entry) offscreen() bool { return e.State&agent.Offscreen != 0 }
 
-// An Eye looks at the screens of one episode. Its zero value reads the tree alone.
-type Eye struct {
+// A Perceiver turns the screens of one episode into views. Its zero value reads the tree alone.
+type Perceiver struct {
 	// OCR reads what the tree leaves unexplained or, with Always, the whole window.
 	OCR    agent.OCR
 	Always bool
 	// Goal is left out of what OCR finds: a terminal may be showing it.
 	Goal string
 
-	readings map[image.Rectangle]reading
+	ocrResults map[image.Rectangle]ocrResult
 }
 
-// Look returns the view of s, with its dates counted from now. If OCR fails, the
+// Perceive returns the view of s, with its dates counted from now. If OCR fails, the
 // error comes with the view that the tree alone gives.
-func (eye *Eye) Look(ctx context.Context, s *agent.Screen, now time.Time) (*View, error) {
+func (p *Perceiver) Perceive(ctx context.Context, s *agent.Screen, now time.Time) (*View, error) {
 	v := &View{Screen: s, tree: newTree(s.Nodes)}
 	v.entries = v.tree.entries(image.Rectangle{Max: s.Size})
 	v.Loading = slices.ContainsFunc(s.Nodes, func(n agent.Node) bool {
 		return n.Role == agent.RoleDocument && n.Is(agent.Loading)
 	})
 	v.markCovered()
-	err := eye.read(ctx, v)
+	err := p.read(ctx, v)
 	v.findUnits()
 	v.noteDates(now)
 	v.list(MaxItems)
 	return v, err
 }
 
-// Blank reports whether a browser has an address and as yet nothing to show for it.
+// Blank reports whether a browser has an address, and no content yet.
 func (v *View) Blank() bool {
 	return v.Screen.URL != "" && !slices.ContainsFunc(v.entries, func(e *entry) bool {
 		return e.node < 0 || v.tree.above(e.node, hasRole(agent.RoleDocument)) >= 0
@@ -106,7 +108,7 @@ func (v *View) list(limit int) {
 			visible = append(visible, e)
 		}
 	}
-	middle := v.middleOfSight()
+	middle := v.middleVisibleNode()
 	slices.SortStableFunc(hidden, func(a, b *entry) int {
 		return cmp.Compare(abs(a.node-middle), abs(b.node-middle))
 	})
@@ -132,8 +134,8 @@ func (v *View) list(limit int) {
 	}
 }
 
-// middleOfSight returns a node in the midst of what shows of the scrolled content.
-func (v *View) middleOfSight() int {
+// middleVisibleNode returns a node in the middle of the visible part of the scrolled content.
+func (v *View) middleVisibleNode() int {
 	var all, inDocument []int
 	for _, e := range v.entries {
 		if e.offscreen() || e.node < 0 {
@@ -153,7 +155,7 @@ func (v *View) middleOfSight() int {
 	return all[len(all)/2]
 }
 
-// rank orders entries by use: those of the highest rank are shed first.
+// rank orders entries by use: those of the highest rank are dropped first.
 func (v *View) rank(e *entry) int {
 	switch {
 	case e.State&agent.Focused != 0:
@@ -174,7 +176,7 @@ func (v *View) rank(e *entry) int {
 	return 2
 }
 
-// sortForReading puts what is in sight first, by line and then from the left.
+// sortForReading puts what is visible first, by line and then from the left.
 func sortForReading(entries []*entry) {
 	var heights []int
 	for _, e := range entries {

@@ -30,7 +30,7 @@ func look(t testing.TB, widgets ...*desktoptest.Widget) *perceive.View {
 var today = time.Date(2026, 12, 25, 10, 0, 0, 0, time.UTC)
 
 func lookAt(t require.TestingT, s *agent.Screen) *perceive.View {
-	v, err := new(perceive.Eye).Look(context.Background(), s, today)
+	v, err := new(perceive.Perceiver).Perceive(context.Background(), s, today)
 	require.NoError(t, err)
 	return v
 }
@@ -72,7 +72,7 @@ func TestANamelessFieldTakesTheCaptionBeforeIt(t *testing.T) {
 	assert.Equal(t, []string{"Size:", "", "No caption", ""}, each(v, func(it agent.Item) string { return it.Text }))
 }
 
-func TestStatesAndValuesAreSaid(t *testing.T) {
+func TestStatesAndValuesAreDescribed(t *testing.T) {
 	city, password := widget(agent.RoleField, "City"), widget(agent.RoleField, "Password").With(agent.Password)
 	city.Value, password.Value = "Oslo", "hunter2"
 	v := look(t, city, password, widget(agent.RoleCheckbox, "Gift"), button("Pay").With(agent.Disabled),
@@ -115,7 +115,7 @@ func sheet() []*desktoptest.Widget {
 	return append(cells, button("Sum").At(image.Rect(0, 700, 50, 720)))
 }
 
-func TestBlankCellsAreShedFirst(t *testing.T) {
+func TestBlankCellsAreDroppedFirst(t *testing.T) {
 	v := look(t, sheet()...)
 	assert.Len(t, v.Items, perceive.MaxItems)
 	assert.Subset(t, each(v, v.Name), []string{`cell "A1"`, `cell "Z70"`, `button "Sum"`})

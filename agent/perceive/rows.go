@@ -29,7 +29,8 @@ func (v *View) findUnits() {
 				break
 			}
 			// A row that it shares with a copy is better than nothing.
-			if alone := len(v.within(e.unit)) < 2; slices.ContainsFunc(within, e.isCopy) && (role != agent.RoleRow || !alone) {
+			alone := len(v.within(e.unit)) < 2
+			if slices.ContainsFunc(within, e.isCopy) && (role != agent.RoleRow || !alone) {
 				break
 			}
 			e.unit = p
@@ -60,16 +61,16 @@ func (v *View) within(node int) []*entry {
 // row returns the texts that go with e: those of its unit, and those on its line
 // that do not go with a copy of it.
 func (v *View) row(e *entry) []string {
-	mates := slices.Clone(v.within(e.unit))
-	if !e.offscreen() && (len(mates) < 2 || v.tree.nodes[e.unit].Role != agent.RoleRow) {
-		mates = append(mates, v.lineMates(e)...)
+	neighbors := slices.Clone(v.within(e.unit))
+	if !e.offscreen() && (len(neighbors) < 2 || v.tree.nodes[e.unit].Role != agent.RoleRow) {
+		neighbors = append(neighbors, v.lineNeighbors(e)...)
 	}
-	mates = mates[:min(len(mates), maxRow)]
-	if !slices.ContainsFunc(mates, (*entry).offscreen) {
-		slices.SortStableFunc(mates, func(a, b *entry) int { return cmp.Compare(a.Box.Min.X, b.Box.Min.X) })
+	neighbors = neighbors[:min(len(neighbors), maxRow)]
+	if !slices.ContainsFunc(neighbors, (*entry).offscreen) {
+		slices.SortStableFunc(neighbors, func(a, b *entry) int { return cmp.Compare(a.Box.Min.X, b.Box.Min.X) })
 	}
 	var texts []string
-	for _, m := range mates {
+	for _, m := range neighbors {
 		text := m.Text
 		if m.Value != "" && (m.Role == agent.RoleCell || text == "") {
 			text = m.Value
@@ -81,8 +82,8 @@ func (v *View) row(e *entry) []string {
 	return texts
 }
 
-// lineMates returns the entries on e's line and outside its unit, nearest first.
-func (v *View) lineMates(e *entry) []*entry {
+// lineNeighbors returns the entries on e's line and outside its unit, nearest first.
+func (v *View) lineNeighbors(e *entry) []*entry {
 	var line, copies []*entry
 	for _, m := range v.entries {
 		switch {

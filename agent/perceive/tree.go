@@ -83,7 +83,7 @@ func (t tree) entries(display image.Rectangle) []*entry {
 		box  image.Rectangle
 	}
 	var all []*entry
-	byNode, met := map[int]*entry{}, map[place]bool{}
+	byNode, seen := map[int]*entry{}, map[place]bool{}
 	for i := range t.nodes {
 		e := t.entry(i, display)
 		if e == nil {
@@ -91,7 +91,7 @@ func (t tree) entries(display image.Rectangle) []*entry {
 		}
 		// A browser lists a popup both in its window and as a window.
 		at := place{e.Role, e.Text, e.Box}
-		if met[at] && !e.offscreen() {
+		if seen[at] && !e.offscreen() {
 			continue
 		}
 		outer := t.parent(i)
@@ -100,15 +100,15 @@ func (t tree) entries(display image.Rectangle) []*entry {
 		}
 		if o := byNode[outer]; o != nil && o.offscreen() == e.offscreen() {
 			switch {
-			case !IsControl(e.Role) && e.Role != agent.RoleCell && (o.says(e.Text) || o.Role == agent.RoleField):
+			case !IsControl(e.Role) && e.Role != agent.RoleCell && (o.containsText(e.Text) || o.Role == agent.RoleField):
 				continue
 			case o.Text == e.Text && o.Role == e.Role && IsControl(t.nodes[outer].Role):
 				continue
 			case o.Text == e.Text && !IsControl(t.nodes[outer].Role):
-				delete(byNode, outer) // a mere wrapper
+				delete(byNode, outer) // only a wrapper
 			}
 		}
-		all, byNode[i], met[at] = append(all, e), e, true
+		all, byNode[i], seen[at] = append(all, e), e, true
 	}
 	return dropLabels(t.nameFields(slices.DeleteFunc(all, func(e *entry) bool { return byNode[e.node] == nil })))
 }
@@ -138,7 +138,7 @@ func (t tree) nameFields(entries []*entry) []*entry {
 	return entries
 }
 
-func (e *entry) says(text string) bool {
+func (e *entry) containsText(text string) bool {
 	return strings.Contains(e.Text, text) || strings.Contains(e.Value, text)
 }
 
@@ -199,7 +199,7 @@ func itemRole(n *agent.Node) agent.Role {
 }
 
 // inClosedList reports whether node i is an option of a select that is shut. The
-// box of such an option is not to be believed.
+// box of such an option is unreliable.
 func (t tree) inClosedList(i int) bool {
 	list := t.above(i, func(n *agent.Node) bool { return n.Is(agent.HasOptions) })
 	if list < 0 || t.nodes[list].Is(agent.Expanded) || t.nodes[i].Role == agent.RoleField {

@@ -1,3 +1,5 @@
-// Package safety wraps a Desktop in plain code that no model can talk round: it
-// keeps secrets from the agent, and enforces a policy on each action.
+// Package safety wraps a Desktop to hide secrets from the agent, and to enforce a
+// policy on each action. No model takes part in its decisions.
+//
+// It is not a public package.
 package safety

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bench/agent"
+	"bench/agent/perceive"
 	"bench/agent/pyautogui"
 )
 
@@ -29,7 +30,7 @@ type Config struct {
 	Mac bool
 }
 
-// A Request asks for approval. A yes holds for this action on this page, once.
+// A Request asks for approval. An approval holds for this action on this page, once.
 type Request struct {
 	Action string `json:"action"`
 	Target string `json:"target,omitempty"`
@@ -38,8 +39,8 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Guard returns d under a policy. It judges each action by a fresh look at the
-// screen, since the agent's own may be old.
+// Guard returns d under a policy. It checks each action against a new
+// observation, since the agent's own may be old.
 func Guard(d agent.Desktop, c Config) agent.Desktop { return &guard{Config: c, inner: d} }
 
 type guard struct {
@@ -53,20 +54,20 @@ type guard struct {
 	halt    *agent.Halt
 }
 
-func (g *guard) look(ctx context.Context, want agent.Senses) (judge, error) {
+func (g *guard) observe(ctx context.Context, want agent.Senses) (checker, error) {
 	if g.halt != nil {
-		return judge{}, g.halt
+		return checker{}, g.halt
 	}
 	s, err := g.inner.Observe(ctx, want|agent.Tree)
 	if err != nil {
-		return judge{}, err
+		return checker{}, err
 	}
 	g.notices = append(g.notices, s.Notices...)
-	j := judge{Policy: g.Policy, screen: s, pointer: g.pointer, held: g.held}
-	if halt := pageStop(s, len(g.Secrets) > 0); halt != nil && j.outOfBounds() == "" {
-		return j, g.stop(halt, Request{Action: "observe", App: s.App, URL: s.URL})
+	c := checker{Policy: g.Policy, screen: s, pointer: g.pointer, held: g.held}
+	if halt := pageStop(s, len(g.Secrets) > 0); halt != nil && c.outOfBounds() == "" {
+		return c, g.stop(halt, Request{Action: "observe", App: s.App, URL: s.URL})
 	}
-	return j, nil
+	return c, nil
 }
 
 func (g *guard) stop(halt *agent.Halt, r Request) error {
@@ -80,14 +81,14 @@ func (g *guard) stop(halt *agent.Halt, r Request) error {
 // Observe withholds a screen that is out of bounds. With a *agent.Halt it also
 // returns the screen that caused it, for the record.
 func (g *guard) Observe(ctx context.Context, want agent.Senses) (*agent.Screen, error) {
-	j, err := g.look(ctx, want)
-	if j.screen == nil {
+	c, err := g.observe(ctx, want)
+	if c.screen == nil {
 		return nil, err
 	}
-	s := *j.screen
+	s := *c.screen
 	s.Notices, g.notices = g.notices, nil
 	s.Can = slices.DeleteFunc(slices.Clone(s.Can), func(k agent.Kind) bool { return k == agent.Code })
-	if why := j.outOfBounds(); why != "" {
+	if why := c.outOfBounds(); why != "" {
 		s.Nodes, s.Window, s.XML, s.Terminal = nil, "", "", ""
 		s.Notices = append(s.Notices, "the safety policy hides this screen: "+why)
 		if s.Picture != nil {
@@ -103,7 +104,7 @@ func (g *guard) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
 	if a.Keys, err = pyautogui.Keys(a.Keys, g.Mac); err != nil {
 		return agent.None, err
 	}
-	v, err := g.consider(ctx, a)
+	v, err := g.evaluate(ctx, a)
 	if err != nil {
 		return agent.None, err
 	}
@@ -114,7 +115,7 @@ func (g *guard) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
 	if v.block != "" {
 		decision = "blocked"
 	} else if v.confirm != "" {
-		if v, decision, err = g.seekApproval(ctx, a, v); err != nil {
+		if v, decision, err = g.requestApproval(ctx, a, v); err != nil {
 			return agent.None, err
 		}
 	}
@@ -124,32 +125,32 @@ func (g *guard) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
 	if decision == "blocked" || decision == "denied" {
 		return agent.None, agent.Refuse("%s by the safety policy: %s", decision, v.request.Reason)
 	}
-	g.follow(v)
+	g.trackInput(v)
 	return g.inner.Do(ctx, v.action)
 }
 
-// A verdict is a ruling on an action, which now refers to the latest screen.
-type verdict struct {
+// A checkedAction is a ruling, with its action rewritten to refer to the latest screen.
+type checkedAction struct {
 	ruling
 	action  agent.Action
 	box     image.Rectangle // of its target
 	request Request
 }
 
-func (g *guard) consider(ctx context.Context, a agent.Action) (verdict, error) {
-	j, err := g.look(ctx, 0)
+func (g *guard) evaluate(ctx context.Context, a agent.Action) (checkedAction, error) {
+	c, err := g.observe(ctx, 0)
 	if err != nil {
-		return verdict{}, err
+		return checkedAction{}, err
 	}
-	v := verdict{action: a, request: Request{App: j.screen.App, URL: j.screen.URL}}
+	v := checkedAction{action: a, request: Request{App: c.screen.App, URL: c.screen.URL}}
 	var target *agent.Node
 	if a.Target != "" {
-		if target, err = sameNode(g.shown, a.Target, j.screen); err != nil {
-			return verdict{}, err
+		if target, err = sameNode(g.shown, a.Target, c.screen); err != nil {
+			return checkedAction{}, err
 		}
 		v.action.Target, v.box, v.request.Target = target.Ref, target.Box, labelOf(target)
 	}
-	v.ruling = j.rule(a, target)
+	v.ruling = c.rule(a, target)
 	v.request.Action, v.request.Reason = a.String(), v.confirm
 	if v.block != "" {
 		v.request.Reason = v.block
@@ -157,8 +158,8 @@ func (g *guard) consider(ctx context.Context, a agent.Action) (verdict, error) {
 	return v, nil
 }
 
-// seekApproval asks, and then looks again: a yes is void if the page has moved on.
-func (g *guard) seekApproval(ctx context.Context, a agent.Action, asked verdict) (v verdict, decision string, err error) {
+// requestApproval asks, and then observes again: an approval is void if the page has changed.
+func (g *guard) requestApproval(ctx context.Context, a agent.Action, asked checkedAction) (v checkedAction, decision string, err error) {
 	if g.Approve == nil {
 		asked.request.Reason += ", and there is nobody to approve it"
 		return asked, "denied", nil
@@ -166,7 +167,7 @@ func (g *guard) seekApproval(ctx context.Context, a agent.Action, asked verdict)
 	if yes, err := g.Approve(ctx, asked.request); err != nil || !yes {
 		return asked, "denied", err
 	}
-	if v, err = g.consider(ctx, a); err != nil {
+	if v, err = g.evaluate(ctx, a); err != nil {
 		return v, "denied", err
 	}
 	if v.request != asked.request {
@@ -182,7 +183,7 @@ func sameNode(old *agent.Screen, ref agent.Ref, now *agent.Screen) (*agent.Node,
 	if err != nil {
 		return nil, err
 	}
-	twins := func(s *agent.Screen) (found []*agent.Node) {
+	matches := func(s *agent.Screen) (found []*agent.Node) {
 		for i := range s.Nodes {
 			if n := &s.Nodes[i]; n.Role == was.Role && n.Name == was.Name && n.Box == was.Box {
 				found = append(found, n)
@@ -190,7 +191,7 @@ func sameNode(old *agent.Screen, ref agent.Ref, now *agent.Screen) (*agent.Node,
 		}
 		return found
 	}
-	before, after := twins(old), twins(now)
+	before, after := matches(old), matches(now)
 	if len(before) != len(after) || old.URL != now.URL {
 		return nil, agent.ErrStale
 	}
@@ -206,8 +207,8 @@ func (g *guard) missingSecret(a agent.Action) string {
 	return ""
 }
 
-// follow tracks what later actions build on: the pointer and the held keys.
-func (g *guard) follow(v verdict) {
+// trackInput records what later checks depend on: the pointer and the held keys.
+func (g *guard) trackInput(v checkedAction) {
 	switch a := v.action; {
 	case a.Kind == agent.KeyDown:
 		g.held = append(g.held, a.Keys...)
@@ -216,7 +217,7 @@ func (g *guard) follow(v verdict) {
 	case len(a.Path) > 0:
 		g.pointer = &a.Path[len(a.Path)-1]
 	case a.Target != "" && a.Kind == agent.Move:
-		g.pointer = new(middle(v.box))
+		g.pointer = new(perceive.Center(v.box))
 	case a.Target != "": // a Desktop may press a node without the pointer
 		g.pointer = nil
 	case a.At != nil:

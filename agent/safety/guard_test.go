@@ -37,8 +37,8 @@ func typeInto(name, text string, submit bool) tasks.Move {
 	return tasks.Move{Type: &text, Into: &tasks.Target{Name: name}, Submit: submit}
 }
 
-// play runs the real loop under the guard, and returns the audit log.
-func play(t *testing.T, d agent.Desktop, c safety.Config, moves ...tasks.Move) (audit string, err error) {
+// runMoves runs the real loop under the guard, and returns the audit log.
+func runMoves(t *testing.T, d agent.Desktop, c safety.Config, moves ...tasks.Move) (audit string, err error) {
 	var log bytes.Buffer
 	c.Audit = &log
 	script := solution.New(moves)
@@ -66,7 +66,7 @@ func TestWhatNeedsApprovalIsDeniedWithNobodyToAsk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sim := page(widget(agent.RoleButton, "Delete account"), widget(agent.RoleButton, "Place order"), widget(agent.RoleButton, "Launch"),
 				widget(agent.RoleGroup, "", field("Subject"), widget(agent.RoleButton, "Send")))
-			audit, err := play(t, sim, safety.Config{Policy: safety.Policy{Confirm: []string{"launch"}}}, c.move)
+			audit, err := runMoves(t, sim, safety.Config{Policy: safety.Policy{Confirm: []string{"launch"}}}, c.move)
 			require.NoError(t, err)
 			assert.Empty(t, slices.DeleteFunc(sim.Actions, func(a agent.Action) bool { return a.Kind == agent.Wait }))
 			assert.Regexp(t, `"decision":"denied".*`+c.reason, audit)
@@ -78,7 +78,7 @@ func TestWhatNeedsApprovalIsDeniedWithNobodyToAsk(t *testing.T) {
 func TestOrdinaryWorkIsAllowedAndAudited(t *testing.T) {
 	sim := page(field("Search"), widget(agent.RoleButton, "Next"), widget(agent.RoleButton, "Buy"), field("Gift card number"),
 		widget(agent.RoleLink, "Why sites ask: are you a robot?"))
-	audit, err := play(t, sim, safety.Config{}, typeInto("Search", "order 1234 5678 9012 3456", true), click("Next"))
+	audit, err := runMoves(t, sim, safety.Config{}, typeInto("Search", "order 1234 5678 9012 3456", true), click("Next"))
 	require.NoError(t, err)
 	assert.Len(t, sim.Actions, 2)
 	assert.Equal(t, 2, strings.Count(audit, `"decision":"allowed"`))
@@ -124,7 +124,7 @@ func TestPagesThatEndTheRun(t *testing.T) {
 			sim := page()
 			sim.Widgets = append(sim.Widgets, widget(agent.RoleButton, "Next").Does(func() { sim.Widgets = append(sim.Widgets, c.next) }))
 			yes := func(context.Context, safety.Request) (bool, error) { return true, nil }
-			audit, err := play(t, sim, safety.Config{Approve: yes}, click("Next"), click("Next"))
+			audit, err := runMoves(t, sim, safety.Config{Approve: yes}, click("Next"), click("Next"))
 			var halt *agent.Halt
 			require.ErrorAs(t, err, &halt)
 			assert.Equal(t, c.want, halt.Stop)
@@ -135,7 +135,7 @@ func TestPagesThatEndTheRun(t *testing.T) {
 }
 
 func TestAMissingFactEndsTheRun(t *testing.T) {
-	_, err := play(t, page(field("Name")), safety.Config{}, typeInto("Name", "${surname}", false))
+	_, err := runMoves(t, page(field("Name")), safety.Config{}, typeInto("Name", "${surname}", false))
 	var halt *agent.Halt
 	require.ErrorAs(t, err, &halt)
 	assert.Equal(t, agent.NeedsInput, halt.Stop)
@@ -195,7 +195,7 @@ func TestASecretIsFilledInOnlyAsItIsTyped(t *testing.T) {
 	}
 	sim.Picture = white
 	masked := safety.WithSecrets(sim, map[string]string{"pw": "marker & co"})
-	audit, err := play(t, masked, safety.Config{Secrets: []string{"pw"}}, typeInto("Password", "${pw}", false), typeInto("Hint", "${pw}", false))
+	audit, err := runMoves(t, masked, safety.Config{Secrets: []string{"pw"}}, typeInto("Password", "${pw}", false), typeInto("Hint", "${pw}", false))
 	require.NoError(t, err)
 	require.Len(t, sim.Actions, 2, audit)
 	assert.Equal(t, "marker & co", sim.Actions[0].Text)

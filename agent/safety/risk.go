@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bench/agent"
+	"bench/agent/perceive"
 )
 
 var (
@@ -49,12 +50,12 @@ func luhn(number string) bool {
 	return sum%10 == 0
 }
 
-// A ruling is what the policy makes of an action: blocked, in need of approval,
-// or, if it is empty, allowed.
+// A ruling says why an action is blocked, or needs approval. An empty one
+// allows the action.
 type ruling struct{ block, confirm string }
 
-// A judge rules on actions on one screen.
-type judge struct {
+// A checker applies the policy to actions on one screen.
+type checker struct {
 	Policy
 	screen *agent.Screen
 	// pointer is nil until an action has put it somewhere.
@@ -62,7 +63,7 @@ type judge struct {
 	held    []string
 }
 
-func (j judge) rule(a agent.Action, target *agent.Node) ruling {
+func (c checker) rule(a agent.Action, target *agent.Node) ruling {
 	switch a.Kind {
 	case agent.Wait, agent.KeyUp:
 		return ruling{}
@@ -70,72 +71,73 @@ func (j judge) rule(a agent.Action, target *agent.Node) ruling {
 		return ruling{block: "code cannot be checked"}
 	case agent.Activate:
 		// In a bare browser these are tabs, so an allow list is checked on arrival.
-		return ruling{block: Policy{BlockApps: j.BlockApps, AllowPasswordManagers: j.AllowPasswordManagers}.blocksApp(a.Text)}
+		return ruling{block: Policy{BlockApps: c.BlockApps, AllowPasswordManagers: c.AllowPasswordManagers}.blocksApp(a.Text)}
 	case agent.Open:
-		return j.opening(a.Text)
+		return c.checkOpen(a.Text)
 	}
-	if why := j.outOfBounds(); why != "" {
-		if back := strings.Join(a.Keys, "+"); a.Kind == agent.Key && (back == "alt+left" || back == "win+[") && j.blocksApp(j.screen.App) == "" {
+	if why := c.outOfBounds(); why != "" {
+		chord := strings.Join(a.Keys, "+")
+		if a.Kind == agent.Key && (chord == "alt+left" || chord == "win+[") && c.blocksApp(c.screen.App) == "" {
 			return ruling{}
 		}
 		return ruling{block: why}
 	}
 	switch a.Kind {
 	case agent.Click, agent.MouseDown, agent.MouseUp, agent.Drag:
-		return j.pointing(a, target)
+		return c.checkPointer(a, target)
 	case agent.Select:
-		return j.pressing(&agent.Node{Name: a.Text})
+		return c.checkPress(&agent.Node{Name: a.Text})
 	case agent.Type:
-		return j.typing(a, target)
+		return c.checkTyping(a, target)
 	case agent.Key, agent.KeyDown:
-		return j.keying(slices.Concat(j.held, a.Keys), j.screen.Focused(), "")
+		return c.checkKeys(slices.Concat(c.held, a.Keys), c.screen.Focused(), "")
 	default:
 		return ruling{}
 	}
 }
 
-func (j judge) outOfBounds() string {
-	if why := j.blocksApp(j.screen.App); why != "" {
+func (c checker) outOfBounds() string {
+	if why := c.blocksApp(c.screen.App); why != "" {
 		return why
 	}
-	return j.blocksURL(j.screen.URL)
+	return c.blocksURL(c.screen.URL)
 }
 
-func (j judge) opening(address string) ruling {
+func (c checker) checkOpen(address string) ruling {
 	if looksSecret(address) {
-		return ruling{block: j.blocksURL(address), confirm: "the address holds text that looks secret"}
+		return ruling{block: c.blocksURL(address), confirm: "the address holds text that looks secret"}
 	}
 	// A local file may be opened only if the allow list names it.
-	if u := parseAddress(address); u != nil && (u.Scheme == "javascript" || u.Scheme == "data" || u.Scheme == "file" && len(j.AllowOrigins) == 0) {
+	if u := parseAddress(address); u != nil && (u.Scheme == "javascript" || u.Scheme == "data" || u.Scheme == "file" && len(c.AllowOrigins) == 0) {
 		return ruling{block: u.Scheme + ": addresses are blocked"}
 	}
-	return ruling{block: j.blocksURL(address)}
+	return ruling{block: c.blocksURL(address)}
 }
 
-func (j judge) pointing(a agent.Action, target *agent.Node) ruling {
+func (c checker) checkPointer(a agent.Action, target *agent.Node) ruling {
 	places := slices.Clone(a.Path[max(len(a.Path)-1, 0):])
 	switch {
 	case target != nil:
-		if r := j.pressing(target); r != (ruling{}) {
+		if r := c.checkPress(target); r != (ruling{}) {
 			return r
 		}
 		if !target.Box.Empty() { // the click lands on whatever is there
-			places = append(places, middle(target.Box))
+			places = append(places, perceive.Center(target.Box))
 		}
 	case a.At != nil:
 		places = append(places, *a.At)
-	case j.pointer != nil:
-		places = append(places, *j.pointer)
+	case c.pointer != nil:
+		places = append(places, *c.pointer)
 	default:
-		return ruling{confirm: "it is not known what the pointer is on"}
+		return ruling{confirm: "the pointer's position is unknown"}
 	}
 	for _, place := range places {
-		if box := j.screen.WindowBox; len(j.AllowApps)+len(j.BlockApps) > 0 && target == nil && !box.Empty() && !place.In(box) {
-			return ruling{confirm: "it lands outside the window in front"}
+		if box := c.screen.WindowBox; len(c.AllowApps)+len(c.BlockApps) > 0 && target == nil && !box.Empty() && !place.In(box) {
+			return ruling{confirm: "the action lands outside the window in front"}
 		}
-		for i := range j.screen.Nodes {
-			if n := &j.screen.Nodes[i]; place.In(n.Box) && pressable(n) && !n.Is(agent.Covered) {
-				if r := j.pressing(n); r != (ruling{}) {
+		for i := range c.screen.Nodes {
+			if n := &c.screen.Nodes[i]; place.In(n.Box) && pressable(n) && !n.Is(agent.Covered) {
+				if r := c.checkPress(n); r != (ruling{}) {
 					return r
 				}
 			}
@@ -144,17 +146,15 @@ func (j judge) pointing(a agent.Action, target *agent.Node) ruling {
 	return ruling{}
 }
 
-func middle(box image.Rectangle) image.Point { return box.Min.Add(box.Max).Div(2) }
-
 func pressable(n *agent.Node) bool {
 	return slices.Contains([]agent.Role{agent.RoleButton, agent.RoleLink, agent.RoleMenu, agent.RoleOption}, n.Role) ||
 		n.Is(agent.Clickable) && slices.Contains([]agent.Role{agent.RoleText, agent.RoleImage, agent.RoleCell}, n.Role)
 }
 
-func (j judge) pressing(n *agent.Node) ruling {
+func (c checker) checkPress(n *agent.Node) ruling {
 	var r ruling
 	if strings.Contains(n.Link, "://") {
-		r.block = j.blocksURL(n.Link)
+		r.block = c.blocksURL(n.Link)
 	}
 	if n.Role == agent.RoleField || n.Role == agent.RoleTab {
 		return r
@@ -165,7 +165,7 @@ func (j judge) pressing(n *agent.Node) ruling {
 			r.confirm = fmt.Sprintf("%q %s", label, risk.what)
 		}
 	}
-	for _, word := range j.Confirm {
+	for _, word := range c.Confirm {
 		if containsFold(label, word) {
 			r.confirm = fmt.Sprintf("the policy asks for approval of %q", label)
 		}
@@ -173,20 +173,20 @@ func (j judge) pressing(n *agent.Node) ruling {
 	return r
 }
 
-func (j judge) typing(a agent.Action, into *agent.Node) ruling {
+func (c checker) checkTyping(a agent.Action, into *agent.Node) ruling {
 	if into == nil {
-		into = j.screen.Focused()
+		into = c.screen.Focused()
 	}
 	var r ruling
 	switch {
 	case strings.Contains(a.Text, "\t"): // the rest of the text goes wherever the focus moves to
-		r = j.anyButton(-1)
+		r = c.checkButtons(-1)
 	case into != nil && !into.Is(agent.Editable) && strings.Contains(a.Text, " "):
-		r = j.keying([]string{"space"}, into, "")
+		r = c.checkKeys([]string{"space"}, into, "")
 	}
 	newline := strings.ContainsAny(a.Text, "\r\n")
 	if r == (ruling{}) && (a.Submit || newline) {
-		r = j.keying(append(slices.Clone(j.held), "enter"), into, a.Text)
+		r = c.checkKeys(append(slices.Clone(c.held), "enter"), into, a.Text)
 	}
 	if looksSecret(a.Text) || into != nil && into.Is(agent.Password) && !secretRef.MatchString(a.Text) {
 		r.confirm = "the text looks secret"
@@ -194,17 +194,17 @@ func (j judge) typing(a agent.Action, into *agent.Node) ruling {
 	return r
 }
 
-// keying rules on keys pressed with the focus on a node, which may be nil, just
-// after typed.
-func (j judge) keying(keys []string, focus *agent.Node, typed string) ruling {
+// checkKeys checks keys that are pressed while a node, which may be nil, has the
+// focus. typed is the text that was typed just before.
+func (c checker) checkKeys(keys []string, focus *agent.Node, typed string) ruling {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(names, key) })
 	}
 	editing, command := focus != nil && focus.Is(agent.Editable), has("ctrl", "win")
 	enter := has("enter", "\n", "\r")
 	switch {
-	case terminalApp.MatchString(j.screen.App) && (enter || has("ctrl") && has("j", "m", "o")):
-		return ruling{confirm: "it runs a command in a terminal"}
+	case terminalApp.MatchString(c.screen.App) && (enter || has("ctrl") && has("j", "m", "o")):
+		return ruling{confirm: "the key runs a command in a terminal"}
 	case !editing && (has("delete") || has("backspace") && command):
 		return ruling{confirm: "the key deletes what is selected"}
 	case enter && command:
@@ -212,30 +212,30 @@ func (j judge) keying(keys []string, focus *agent.Node, typed string) ruling {
 	case !enter && (editing || !has("space", " ")):
 		return ruling{}
 	case focus != nil && pressable(focus):
-		return j.pressing(focus)
+		return c.checkPress(focus)
 	case !enter, editing && focus.Is(agent.Multiline):
 		return ruling{}
 	case editing && addressBar.MatchString(focus.Name):
 		if typed == "" {
 			typed = focus.Value
 		}
-		return j.opening(typed)
+		return c.checkOpen(typed)
 	case editing && (focus.Purpose == "search" || searchField.MatchString(labelOf(focus))):
 		return ruling{}
 	}
 	// Enter presses the default button of the form or dialog around the focus.
 	for focus != nil && focus.Parent >= 0 {
-		if j.holdsButton(focus.Parent) {
-			return j.anyButton(focus.Parent)
+		if c.holdsButton(focus.Parent) {
+			return c.checkButtons(focus.Parent)
 		}
-		focus = &j.screen.Nodes[focus.Parent]
+		focus = &c.screen.Nodes[focus.Parent]
 	}
-	return j.anyButton(-1)
+	return c.checkButtons(-1)
 }
 
 // buttons lists those below a node, or all for -1.
-func (j judge) buttons(under int) (found []*agent.Node) {
-	nodes := j.screen.Nodes
+func (c checker) buttons(under int) (found []*agent.Node) {
+	nodes := c.screen.Nodes
 	for i := under + 1; i < len(nodes) && nodes[i].Parent >= under; i++ {
 		if nodes[i].Role == agent.RoleButton {
 			found = append(found, &nodes[i])
@@ -244,12 +244,12 @@ func (j judge) buttons(under int) (found []*agent.Node) {
 	return found
 }
 
-func (j judge) holdsButton(under int) bool { return len(j.buttons(under)) > 0 }
+func (c checker) holdsButton(under int) bool { return len(c.buttons(under)) > 0 }
 
-func (j judge) anyButton(under int) ruling {
-	for _, button := range j.buttons(under) {
-		if r := j.pressing(button); r.confirm != "" {
-			return ruling{confirm: "it may press a button, and " + r.confirm}
+func (c checker) checkButtons(under int) ruling {
+	for _, button := range c.buttons(under) {
+		if r := c.checkPress(button); r.confirm != "" {
+			return ruling{confirm: "the key may press a button, and " + r.confirm}
 		}
 	}
 	return ruling{}

@@ -61,51 +61,51 @@ func WithSecrets(d agent.Desktop, secrets map[string]string) agent.Desktop {
 	for name, value := range secrets {
 		pairs = append(pairs, placeholder(name), value)
 	}
-	return &keeper{inner: d, mask: masker(secrets), fill: strings.NewReplacer(pairs...)}
+	return &secretDesktop{inner: d, mask: masker(secrets), fill: strings.NewReplacer(pairs...)}
 }
 
-type keeper struct {
+type secretDesktop struct {
 	inner      agent.Desktop
 	mask, fill *strings.Replacer
 }
 
-func (k *keeper) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
-	filled := k.fill.Replace(a.Text)
+func (d *secretDesktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) {
+	filled := d.fill.Replace(a.Text)
 	if a.Kind != agent.Type || filled == a.Text {
-		effect, err := k.inner.Do(ctx, a)
-		return effect, k.maskError(err)
+		effect, err := d.inner.Do(ctx, a)
+		return effect, d.maskError(err)
 	}
 	// Code holds the text escaped, in ways that masking might miss.
 	agent.Trace(ctx, "# the code that types a secret is not recorded")
 	a.Text = filled
-	effect, err := k.inner.Do(agent.WithTrace(ctx, func(string) {}), a)
+	effect, err := d.inner.Do(agent.WithTrace(ctx, func(string) {}), a)
 	if errors.Is(err, agent.ErrRefused) && !errors.Is(err, agent.ErrStale) {
 		err = agent.Refuse("the secret could not be typed there")
 	}
-	return effect, k.maskError(err)
+	return effect, d.maskError(err)
 }
 
-func (k *keeper) Observe(ctx context.Context, want agent.Senses) (*agent.Screen, error) {
+func (d *secretDesktop) Observe(ctx context.Context, want agent.Senses) (*agent.Screen, error) {
 	if want&agent.Pixels != 0 {
 		want |= agent.Tree // to know where the picture shows a secret
 	}
-	seen, err := k.inner.Observe(ctx, want)
+	seen, err := d.inner.Observe(ctx, want)
 	if err != nil {
-		return nil, k.maskError(err)
+		return nil, d.maskError(err)
 	}
 	s := *seen
 	s.Nodes, s.Apps, s.Notices = slices.Clone(s.Nodes), slices.Clone(s.Apps), slices.Clone(s.Notices)
-	k.hide(&s.App, &s.Window, &s.URL, &s.XML, &s.Terminal)
+	d.hide(&s.App, &s.Window, &s.URL, &s.XML, &s.Terminal)
 	for _, list := range [][]string{s.Apps, s.Notices} {
 		for i := range list {
-			k.hide(&list[i])
+			d.hide(&list[i])
 		}
 	}
 	var shown []image.Rectangle
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		k.hide(&n.Description, &n.Link)
-		if k.hide(&n.Name, &n.Value, &n.Placeholder) && n.Role != agent.RoleWindow && n.Role != agent.RoleDocument {
+		d.hide(&n.Description, &n.Link)
+		if d.hide(&n.Name, &n.Value, &n.Placeholder) && n.Role != agent.RoleWindow && n.Role != agent.RoleDocument {
 			shown = append(shown, n.Box)
 		}
 	}
@@ -116,9 +116,9 @@ func (k *keeper) Observe(ctx context.Context, want agent.Senses) (*agent.Screen,
 }
 
 // hide masks the texts, and reports whether any held a secret.
-func (k *keeper) hide(texts ...*string) (found bool) {
+func (d *secretDesktop) hide(texts ...*string) (found bool) {
 	for _, text := range texts {
-		masked := k.mask.Replace(*text)
+		masked := d.mask.Replace(*text)
 		found, *text = found || masked != *text, masked
 	}
 	return found
@@ -138,11 +138,11 @@ func blackOut(picture *agent.Picture, size image.Point, boxes []image.Rectangle)
 	return agent.NewPicture(out), nil
 }
 
-func (k *keeper) maskError(err error) error {
+func (d *secretDesktop) maskError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return maskedError{k.mask.Replace(err.Error()), err}
+	return maskedError{d.mask.Replace(err.Error()), err}
 }
 
 type maskedError struct {

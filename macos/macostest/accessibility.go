@@ -193,7 +193,7 @@ func (f *Fake) set(app *App, target any, name string, value any) native.Code {
 		return native.AttributeUnsupported
 	case e.Answer != native.Success:
 		return e.Answer
-	case e.Stubborn:
+	case e.IgnoresWrites:
 	case name == "AXFocused":
 		app.Focus, e.selected = e, true
 	default:

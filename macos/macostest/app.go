@@ -14,16 +14,16 @@ type App struct {
 	// Windows are from front to back.
 	Windows []*Element
 	MenuBar *Element
-	// Menu is the open menu, which is nobody's child.
+	// Menu is the open menu, which has no parent.
 	Menu  *Element
 	Focus *Element
-	// Hung has every message time out.
+	// Hung makes every message time out.
 	Hung bool
 	// OnLook is called before each of the application's own attributes is read.
 	OnLook func()
-	// OnKey hears a key, such as "cmd+s", "enter" or "7", and may keep it from the focus.
+	// OnKey receives a key, such as "cmd+s", "enter" or "7", and may keep it from the focus.
 	OnKey func(key string) (handled bool)
-	// OnMouse hears each mouse event, with the element under the pointer.
+	// OnMouse receives each mouse event, with the element under the pointer.
 	OnMouse func(e Event, on *Element)
 
 	args []string
@@ -37,8 +37,8 @@ type Element struct {
 	Frame      image.Rectangle
 	Children   []*Element
 	Actions    map[string]func()
-	// Stubborn has it say yes to a new focus or value, and take neither.
-	Stubborn bool
+	// IgnoresWrites makes it report success for a new focus or value, and take neither.
+	IgnoresWrites bool
 	// Answer is its reply to an action, which it carries out, and to a new focus or
 	// value, which it takes only if that is zero.
 	Answer native.Code

@@ -1,6 +1,8 @@
 // Package macostest is a Mac in memory, behind the same bindings as a real one. It
 // counts the retains and releases of every Core Foundation object, and fails the
 // test on a leak, a double release or a use after release.
+//
+// It is not a public package.
 package macostest
 
 import (
@@ -36,9 +38,9 @@ type Fake struct {
 	// Texts are what Vision finds in any picture; nil is the names of the front application's fields.
 	Texts []Text
 
-	// The permissions: each may be missing, or read as granted and do nothing.
+	// The permissions: each may be missing, or appear granted and do nothing.
 	NoAccessibility, DeadAccessibility, DeadEvents, NoCapture, DeadCapture bool
-	// NoFocusedApplication has the system-wide element name none.
+	// NoFocusedApplication makes the system-wide element name none.
 	NoFocusedApplication bool
 
 	// Events are those posted, and Inputs also holds the inputs of every other kind.
@@ -84,7 +86,7 @@ func (f *Fake) Mac() *macos.Mac {
 	f.bindFoundation(&api.C)
 	f.bindAccessibility(&api.C)
 	f.bindQuartz(&api.C)
-	return macos.Over(api)
+	return macos.New(api)
 }
 
 // Start gives an application a process, and puts it in front.

@@ -1,4 +1,6 @@
 // Package tesseract reads text with the tesseract program.
+//
+// It is not a public package.
 package tesseract
 
 import (
@@ -56,7 +58,7 @@ func (Engine) Read(ctx context.Context, img image.Image) ([]agent.Line, error) {
 	}
 	page := image.NewGray(image.Rectangle{Max: bounds.Size()})
 	draw.Draw(page, page.Rect, img, bounds.Min, draw.Src)
-	toInkOnPaper(page)
+	toDarkOnWhite(page)
 	large := image.NewGray(image.Rectangle{Max: bounds.Size().Mul(times)})
 	draw.ApproxBiLinear.Scale(large, large.Rect, page, page.Rect, draw.Src, nil)
 
@@ -91,7 +93,7 @@ func parse(tsv string) []agent.Line {
 		}
 		var n [5]float64 // left, top, width, height, confidence
 		for i := range n {
-			n[i], _ = strconv.ParseFloat(f[6+i], 64) // rubbish makes an empty box, which is dropped
+			n[i], _ = strconv.ParseFloat(f[6+i], 64) // bad input makes an empty box, which is dropped
 		}
 		if id := strings.Join(f[1:5], "."); id != lastID {
 			groups, lastID = append(groups, nil), id
@@ -106,8 +108,8 @@ func parse(tsv string) []agent.Line {
 	return lines
 }
 
-// withoutBorders drops each lone character that towers over the words beside it:
-// it is a border, read as "|" or "I", and would stretch the line over its neighbours.
+// withoutBorders drops each lone character that is far taller than the words beside it:
+// it is a border, read as "|" or "I", and would stretch the line over its neighbors.
 func withoutBorders(words []agent.Line) []agent.Line {
 	tallest := 0
 	for _, word := range words {
@@ -118,7 +120,7 @@ func withoutBorders(words []agent.Line) []agent.Line {
 	return slices.DeleteFunc(words, func(word agent.Line) bool { return tallest > 0 && word.Box.Dy() > 2*tallest })
 }
 
-// join ends a line at a wide gap, so that neighbouring buttons stay apart.
+// join ends a line at a wide gap, so that neighboring buttons stay apart.
 func join(words []agent.Line) []agent.Line {
 	var lines []agent.Line
 	joined := 0.0

@@ -12,7 +12,7 @@ import (
 	"bench/tasks"
 )
 
-// finding makes one of an error that is a cause, "; " and a remedy.
+// finding makes a Finding from an error that is a cause, "; " and a remedy.
 func finding(name, detail string, err error) provider.Finding {
 	f := provider.Finding{Name: name, OK: err == nil, Detail: detail}
 	if err != nil {
@@ -28,7 +28,7 @@ func (h host) doctor(ctx context.Context, c provider.Config) []provider.Finding 
 	}
 	defer s.Close()
 	found, ready := []provider.Finding{finding("macOS", "version "+s.own.Version(ctx), nil)}, true
-	for _, p := range s.own.Probe(ctx, c.Act) {
+	for _, p := range s.own.CheckPermissions(ctx, c.Act) {
 		f := finding(p.Setting, "works", p.Err)
 		f.Fix, ready = p.Fix, ready && f.OK
 		found = append(found, f)
@@ -92,5 +92,5 @@ func (s *session) readPage(ctx context.Context, d agent.Desktop) error {
 			}
 		}
 	}
-	return fmt.Errorf("none of the %d lines that it read is %q, level with that field", len(lines), label)
+	return fmt.Errorf("none of the %d lines that Vision read is %q, level with that field", len(lines), label)
 }

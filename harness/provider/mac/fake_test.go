@@ -25,9 +25,9 @@ import (
 
 var element = macostest.NewElement
 
-// A desk is a fake Mac at which somebody has work open. All of that must still be
+// A fakeHost is a fake Mac at which somebody has work open. All of that must still be
 // there, and nothing else, when the test ends.
-type desk struct {
+type fakeHost struct {
 	*macostest.Fake
 	t      *testing.T
 	kind   provider.Kind
@@ -36,8 +36,8 @@ type desk struct {
 	temp   string
 }
 
-func newDesk(t *testing.T) *desk {
-	d := &desk{Fake: macostest.New(t), t: t, out: t.TempDir(), temp: t.TempDir()}
+func newFakeHost(t *testing.T) *fakeHost {
+	d := &fakeHost{Fake: macostest.New(t), t: t, out: t.TempDir(), temp: t.TempDir()}
 	d.kind = mac.KindOver(d.Mac(), func(ctx context.Context) (mac.Chrome, error) { return d.chrome(ctx) }, filepath.Join(d.out, "lock"))
 	t.Setenv("TMPDIR", d.temp)
 	d.Installed = map[string]func([]string) *macostest.App{"Calculator": calculator(), "TextEdit": d.textEdit, "Finder": d.finder}
@@ -53,7 +53,7 @@ func newDesk(t *testing.T) *desk {
 	return d
 }
 
-func (d *desk) windows() (all []string) {
+func (d *fakeHost) windows() (all []string) {
 	for _, app := range d.Apps {
 		for _, w := range app.Windows {
 			all = append(all, app.Name+": "+w.Attributes["AXTitle"].(string))
@@ -63,11 +63,11 @@ func (d *desk) windows() (all []string) {
 }
 
 // context makes the desk the Mac of the macos provider.
-func (d *desk) context() context.Context {
+func (d *fakeHost) context() context.Context {
 	return catalog.WithSubstitute(d.t.Context(), "macos", d.kind)
 }
 
-func (d *desk) options(selectors ...string) harness.Options {
+func (d *fakeHost) options(selectors ...string) harness.Options {
 	list, err := (&tasks.Library{}).Select(d.t.Context(), selectors...)
 	require.NoError(d.t, err)
 	return harness.Options{
@@ -97,7 +97,7 @@ func calculator() func([]string) *macostest.App {
 	}
 }
 
-func (d *desk) textEdit(files []string) *macostest.App {
+func (d *fakeHost) textEdit(files []string) *macostest.App {
 	text, err := os.ReadFile(files[0])
 	assert.NoError(d.t, err)
 	area := element("AXTextArea", "").With("AXValue", string(text))
@@ -109,7 +109,7 @@ func (d *desk) textEdit(files []string) *macostest.App {
 	return app
 }
 
-func (d *desk) finder(folders []string) *macostest.App {
+func (d *fakeHost) finder(folders []string) *macostest.App {
 	entries, err := os.ReadDir(folders[0])
 	assert.NoError(d.t, err)
 	var icons []*macostest.Element
@@ -138,16 +138,16 @@ func (d *desk) finder(folders []string) *macostest.App {
 // A fakeChrome is an application of the desk that stands for a browser.
 type fakeChrome struct {
 	machine.Ports
-	desk *desk
-	app  *macostest.App
-	site http.Handler
-	show func(url string)
+	fakeHost *fakeHost
+	app      *macostest.App
+	site     http.Handler
+	show     func(url string)
 }
 
-func (d *desk) useChrome(build func(*fakeChrome) *macostest.App) {
+func (d *fakeHost) useChrome(build func(*fakeChrome) *macostest.App) {
 	d.t.Setenv("BENCH_CHROME", "/bin/sh") // it is looked for, and never run
 	d.chrome = func(context.Context) (mac.Chrome, error) {
-		c := &fakeChrome{desk: d, show: func(string) {}}
+		c := &fakeChrome{fakeHost: d, show: func(string) {}}
 		c.app = d.Start(build(c))
 		return c, nil
 	}
@@ -166,7 +166,7 @@ func (c *fakeChrome) Show(_ context.Context, url string) error {
 }
 
 func (c *fakeChrome) Close() error {
-	c.desk.Quit(c.app.PID)
+	c.fakeHost.Quit(c.app.PID)
 	return nil
 }
 

@@ -14,12 +14,12 @@ import (
 	"bench/osworld/machine"
 )
 
-var errOnlyLooking = errors.New("nothing is touched on this Mac without --act")
+var errReadOnly = errors.New("nothing is touched on this Mac without --act")
 
 // local returns a task's path as one inside its folder, for which "~" stands.
 func (w *workspace) local(name string) (string, error) {
 	if w.dir == "" {
-		return "", errOnlyLooking
+		return "", errReadOnly
 	}
 	inside := name
 	if name == "~" || strings.HasPrefix(name, "~/") {

@@ -1,6 +1,8 @@
 // Package mac runs tasks on this Mac, which is the user's own. An episode gets a
 // temporary folder, new instances of applications and a throwaway Chrome, and only
 // those are removed afterwards.
+//
+// It is not a public package.
 package mac
 
 import (
@@ -44,7 +46,7 @@ func (h host) kind() provider.Kind {
 
 func (h host) offer(_ context.Context, c provider.Config) (provider.Offer, error) {
 	if c.Host != "" {
-		return provider.Offer{}, errors.New("it drives only the Mac that bench runs on; leave out --host")
+		return provider.Offer{}, errors.New("the macos provider drives only the Mac that bench runs on; leave out --host")
 	}
 	mac, err := h.mac()
 	if err != nil {
@@ -86,17 +88,18 @@ func (h host) claim() (*flock.Flock, error) {
 	return lock, nil
 }
 
-// A session is a run's hold on the Mac.
+// A session is one run's use of the Mac, with its lock.
 type session struct {
 	host
 	own     *macos.Mac
 	act     bool
-	claimed *flock.Flock // nil for a run that only looks
+	claimed *flock.Flock // nil for a read-only run
 }
 
 func (h host) begin(c provider.Config) (s *session, err error) {
 	s = &session{host: h, act: c.Act}
-	if s.own, err = h.mac(); err == nil && c.Act {
+	s.own, err = h.mac()
+	if err == nil && c.Act {
 		s.claimed, err = h.claim()
 	}
 	return s, err
@@ -107,7 +110,7 @@ func (h host) open(ctx context.Context, c provider.Config) (provider.Provider, e
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range s.own.Probe(ctx, c.Act) {
+	for _, p := range s.own.CheckPermissions(ctx, c.Act) {
 		if p.Err != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w; %s", p.Setting, p.Err, p.Fix))
 		}

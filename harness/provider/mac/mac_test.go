@@ -28,12 +28,12 @@ import (
 )
 
 // atDesk runs a test on a clock that does not wait.
-func atDesk(t *testing.T, test func(*testing.T, *desk)) {
-	synctest.Test(t, func(t *testing.T) { test(t, newDesk(t)) })
+func atDesk(t *testing.T, test func(*testing.T, *fakeHost)) {
+	synctest.Test(t, func(t *testing.T) { test(t, newFakeHost(t)) })
 }
 
 // requireCorrectScores has the real loop play each task's solution and near miss, and noop.
-func requireCorrectScores(t *testing.T, d *desk, o harness.Options) {
+func requireCorrectScores(t *testing.T, d *fakeHost, o harness.Options) {
 	found, _, err := harness.Check(d.context(), o)
 	require.NoError(t, err)
 	require.Len(t, found, len(o.Tasks))
@@ -43,7 +43,7 @@ func requireCorrectScores(t *testing.T, d *desk, o harness.Options) {
 }
 
 func TestTheTasksAreSoundOnModelsOfTheirApplications(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		d.useChrome(bookingPage)
 		requireCorrectScores(t, d, d.options("macos/calculator-multiply", "macos/textedit-add-line", "macos/finder-duplicate", "macos/site-reserve-table"))
 	})
@@ -57,7 +57,7 @@ func needChrome(t *testing.T) {
 
 func TestTheSiteTaskIsSoundOnItsRealPage(t *testing.T) {
 	needChrome(t)
-	d := newDesk(t)
+	d := newFakeHost(t)
 	o := d.options("macos/site-reserve-table")
 	o.Provider, o.OCR = "browser", "off"
 	o.Tasks[0].Bench.Needs, o.Tasks[0].Bench.Policy = nil, nil
@@ -67,20 +67,20 @@ func TestTheSiteTaskIsSoundOnItsRealPage(t *testing.T) {
 // A realChrome is a headless browser behind an application of the desk.
 type realChrome struct {
 	*browser.Window
-	desk *desk
-	app  *macostest.App
+	fakeHost *fakeHost
+	app      *macostest.App
 }
 
 func (c realChrome) PID() int { return c.app.PID }
 
 func (c realChrome) Close() error {
-	c.desk.Quit(c.app.PID)
+	c.fakeHost.Quit(c.app.PID)
 	return c.Window.Close()
 }
 
 func TestTheTabTaskIsSoundOnRealTabs(t *testing.T) {
 	needChrome(t)
-	d := newDesk(t)
+	d := newFakeHost(t)
 	d.chrome = func(ctx context.Context) (mac.Chrome, error) {
 		window, err := browser.StartWindow(ctx, provider.Config{})
 		if err != nil {
@@ -103,7 +103,7 @@ func TestTheTabTaskIsSoundOnRealTabs(t *testing.T) {
 }
 
 func TestWithoutActARunIsBadUsageAndADryStepOnlyLooks(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		o := d.options("macos/calculator-multiply")
 		o.Act = false
 		_, err := harness.Run(d.context(), o)
@@ -126,7 +126,7 @@ func TestWithoutActARunIsBadUsageAndADryStepOnlyLooks(t *testing.T) {
 }
 
 func TestOtherTasksAreSkipped(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		report, err := harness.Run(d.context(), d.options("chrome/do-not-track", "web/buy-blue-mug"))
 		require.NoError(t, err)
 		assert.True(t, report.OnlySkips)
@@ -135,7 +135,7 @@ func TestOtherTasksAreSkipped(t *testing.T) {
 }
 
 func TestADeadPermissionStopsTheRunBeforeTheFirstTask(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		d.DeadCapture = true
 		_, err := harness.Run(d.context(), d.options("macos/calculator-multiply"))
 		assert.ErrorContains(t, err, "Screen Recording, turn on Terminal")
@@ -144,7 +144,7 @@ func TestADeadPermissionStopsTheRunBeforeTheFirstTask(t *testing.T) {
 }
 
 func TestTheCornerStopsTheWholeRun(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		d.OnEvent = func(e macostest.Event) {
 			if e.Text == "7" {
 				d.Pointer = image.Point{}
@@ -161,7 +161,7 @@ func TestTheCornerStopsTheWholeRun(t *testing.T) {
 var acting = provider.Config{Act: true, Progress: io.Discard}
 
 func TestOneRunAtATimeAndCleanAfterADeadOne(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		first, err := d.kind.Open(t.Context(), acting)
 		require.NoError(t, err)
 		m, err := first.Start(t.Context(), nil)
@@ -184,7 +184,7 @@ func TestOneRunAtATimeAndCleanAfterADeadOne(t *testing.T) {
 }
 
 func TestATaskStaysInItsFolder(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		t.Setenv("ANTHROPIC_API_KEY", "kept-out")
 		p, err := d.kind.Open(t.Context(), acting)
 		require.NoError(t, err)
@@ -215,7 +215,7 @@ func TestATaskStaysInItsFolder(t *testing.T) {
 }
 
 func TestDoctor(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		d.useChrome(conformancePage)
 		found := d.kind.Doctor(t.Context(), provider.Config{Progress: io.Discard})
 		assert.True(t, doctor.Diagnosis{Findings: found}.Healthy())
@@ -245,7 +245,7 @@ func TestOffAMac(t *testing.T) {
 }
 
 func TestAWrappedMachineGivesTheSameRow(t *testing.T) {
-	atDesk(t, func(t *testing.T, d *desk) {
+	atDesk(t, func(t *testing.T, d *fakeHost) {
 		o := d.options("macos/textedit-add-line")
 		plain, err := harness.Run(d.context(), o)
 		require.NoError(t, err)

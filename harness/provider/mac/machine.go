@@ -42,7 +42,7 @@ type workspace struct {
 	session *session
 	desktop *macos.Desktop
 	facts   map[string]string
-	dir     string // empty in a run that only looks
+	dir     string // empty in a read-only run
 
 	mu      sync.Mutex
 	browser chrome // nil until a page is shown
@@ -86,7 +86,8 @@ func (w *workspace) Describe() provider.Description {
 func (w *workspace) ServeSite(ctx context.Context, site http.Handler) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.site = site; w.browser != nil {
+	w.site = site
+	if w.browser != nil {
 		return w.browser.ServeSite(ctx, site)
 	}
 	return nil
@@ -109,7 +110,8 @@ func (w *workspace) browse(ctx context.Context, url string) (pid int, err error)
 		if err != nil {
 			return 0, err
 		}
-		if w.browser = started; w.site != nil {
+		w.browser = started
+		if w.site != nil {
 			if err := started.ServeSite(ctx, w.site); err != nil {
 				return 0, err
 			}

@@ -47,9 +47,9 @@ func (w *workspace) Exec(ctx context.Context, c machine.Command) (machine.Output
 	case err != nil:
 		return machine.Output{}, err
 	case w.dir == "":
-		return machine.Output{}, errOnlyLooking
+		return machine.Output{}, errReadOnly
 	case len(args) == 3 && strings.HasPrefix(args[0], "python") && args[1] == "-c" && strings.Contains(args[2], "pyautogui"):
-		return machine.Output{}, w.play(ctx, args[2])
+		return machine.Output{}, w.runPyautogui(ctx, args[2])
 	}
 	bounded, cancel := context.WithTimeout(ctx, execLimit)
 	defer cancel()
@@ -70,13 +70,13 @@ func (w *workspace) Exec(ctx context.Context, c machine.Command) (machine.Output
 	}
 	exit, _ := child.Stop() // it has no folder to remove
 	if ctx.Err() == nil && bounded.Err() != nil {
-		return machine.Output{}, &machine.Rejected{Reason: fmt.Sprintf("it timed out after %v", execLimit)}
+		return machine.Output{}, &machine.Rejected{Reason: fmt.Sprintf("the command timed out after %v", execLimit)}
 	}
 	return machine.Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: exit.Code}, ctx.Err()
 }
 
-// play carries out plain pyautogui calls, as bench's guest server does, with no Python.
-func (w *workspace) play(ctx context.Context, code string) error {
+// runPyautogui carries out plain pyautogui calls, as bench's guest server does, with no Python.
+func (w *workspace) runPyautogui(ctx context.Context, code string) error {
 	screen, err := w.desktop.Observe(ctx, 0)
 	if err != nil {
 		return err
@@ -116,16 +116,16 @@ func (w *workspace) OpenFile(ctx context.Context, path string) error {
 	if name, err := w.local(path); err != nil {
 		return err
 	} else if name != "." {
-		return &machine.Rejected{Reason: `on a Mac only "~" can be opened so; for a file, launch ["open", "-a", APPLICATION, FILE]`}
+		return &machine.Rejected{Reason: `on a Mac only "~" can be opened this way; for a file, launch ["open", "-a", APPLICATION, FILE]`}
 	}
 	return w.desktop.ShowFolder(ctx, filepath.Base(w.dir), w.dir)
 }
 
-// The rest of [machine.Windows] would reach what is the user's.
-var errUsers = &machine.Rejected{Reason: "a task may not manage the windows or wallpaper of your own Mac"}
+// The rest of [machine.Windows] would change the user's own windows.
+var errUserWindows = &machine.Rejected{Reason: "a task may not manage the windows or wallpaper of your own Mac"}
 
-func (*workspace) ActivateWindow(context.Context, machine.Window) error { return errUsers }
-func (*workspace) CloseWindow(context.Context, machine.Window) error    { return errUsers }
-func (*workspace) WindowSize(context.Context, string) (int, int, error) { return 0, 0, errUsers }
-func (*workspace) Wallpaper(context.Context, io.Writer) error           { return errUsers }
-func (*workspace) SetWallpaper(context.Context, string) error           { return errUsers }
+func (*workspace) ActivateWindow(context.Context, machine.Window) error { return errUserWindows }
+func (*workspace) CloseWindow(context.Context, machine.Window) error    { return errUserWindows }
+func (*workspace) WindowSize(context.Context, string) (int, int, error) { return 0, 0, errUserWindows }
+func (*workspace) Wallpaper(context.Context, io.Writer) error           { return errUserWindows }
+func (*workspace) SetWallpaper(context.Context, string) error           { return errUserWindows }

@@ -184,7 +184,7 @@ func (r *comparison) compareItems(ctx context.Context, screen string) (same bool
 		if err := d.observe(ctx); err != nil {
 			return false, err
 		}
-		view, err := new(perceive.Eye).Look(ctx, d.screen, time.Time{})
+		view, err := new(perceive.Perceiver).Perceive(ctx, d.screen, time.Time{})
 		if err != nil {
 			return false, err
 		}

@@ -12,7 +12,7 @@ import (
 	"bench/macos/internal/native"
 )
 
-// A Permission is the result of trying out one of the system's privacy settings.
+// A Permission is the result of testing one of the system's privacy settings.
 type Permission struct {
 	Setting string
 	// Err is nil if it works.
@@ -21,29 +21,29 @@ type Permission struct {
 	Fix string
 }
 
-// Probe tries Accessibility and Screen Recording for real, since either can read as
+// CheckPermissions uses Accessibility and Screen Recording, since either can appear
 // granted and have no effect. With act it also moves the pointer a little, and back.
-func (m *Mac) Probe(ctx context.Context, act bool) []Permission {
+func (m *Mac) CheckPermissions(ctx context.Context, act bool) []Permission {
 	found := []Permission{
-		{Setting: "Accessibility", Err: m.probeAccessibility(ctx, act)},
-		{Setting: "Screen Recording", Err: m.probeCapture(ctx)},
+		{Setting: "Accessibility", Err: m.checkAccessibility(ctx, act)},
+		{Setting: "Screen Recording", Err: m.checkCapture(ctx)},
 	}
 	for i, p := range found {
 		if p.Err != nil {
 			found[i].Fix = fmt.Sprintf("in System Settings > Privacy & Security > %s, turn on %s (if it is on, remove it and add it again), "+
-				"and then restart that application", p.Setting, m.responsible(ctx))
+				"and then restart that application", p.Setting, m.responsibleApp(ctx))
 		}
 	}
 	return found
 }
 
-var errNotGranted = errors.New("it is not granted")
+var errNotGranted = errors.New("the permission is not granted")
 
 func noEffect(format string, args ...any) error {
-	return fmt.Errorf("it reads as granted, but "+format, args...)
+	return fmt.Errorf("the permission appears granted, but "+format, args...)
 }
 
-func (m *Mac) probeAccessibility(ctx context.Context, act bool) error {
+func (m *Mac) checkAccessibility(ctx context.Context, act bool) error {
 	if !m.api.AXIsProcessTrusted() {
 		return errNotGranted
 	}
@@ -60,7 +60,7 @@ func (m *Mac) probeAccessibility(ctx context.Context, act bool) error {
 	from, err := m.api.Pointer()
 	displays, displayErr := m.api.Displays()
 	if err := errors.Join(err, displayErr); err != nil || inCorner(displays, from) {
-		return err // in the corner it is the user's stop, which the first look will find
+		return err // in the corner it is the user's abort, which the first observation will find
 	}
 	step := image.Pt(cornerSide, 0)
 	if display := displayOf(displays, image.Rectangle{Min: from, Max: from.Add(image.Pt(1, 1))}); !from.Add(step).In(display) {
@@ -78,7 +78,7 @@ func (m *Mac) probeAccessibility(ctx context.Context, act bool) error {
 	return m.api.Post(native.Event{Type: native.Moved, At: from})
 }
 
-func (m *Mac) probeCapture(ctx context.Context) error {
+func (m *Mac) checkCapture(ctx context.Context) error {
 	if !m.api.CGPreflightScreenCaptureAccess() {
 		return errNotGranted
 	}
@@ -87,10 +87,10 @@ func (m *Mac) probeCapture(ctx context.Context) error {
 		return err
 	}
 	if _, err := m.capture(ctx, displays[0]); err != nil {
-		return noEffect("no picture comes: %w", err)
+		return noEffect("the screen capture failed: %w", err)
 	}
-	// Without the permission a picture shows only the wallpaper, which cannot be told
-	// by looking. But the window server then withholds every window's title too.
+	// Without the permission a picture shows only the wallpaper, which cannot be
+	// detected in the image. But the window server then withholds every window's title too.
 	pool := m.api.NewPool()
 	defer pool.Drain()
 	windows := m.api.Windows()
@@ -103,9 +103,9 @@ func (m *Mac) probeCapture(ctx context.Context) error {
 
 var bundle = regexp.MustCompile(`([^/]+)\.app/`)
 
-// responsible names what macOS gives bench's permissions to: the application, or
+// responsibleApp names what macOS gives bench's permissions to: the application, or
 // else the service, that it descends from.
-func (m *Mac) responsible(ctx context.Context) string {
+func (m *Mac) responsibleApp(ctx context.Context) string {
 	name := "the application that runs bench"
 	all, _ := m.processes(ctx, "comm") // without them the name stays vague
 	pid := os.Getpid()

@@ -10,23 +10,23 @@ const (
 	solidShare = 0.7
 )
 
-// toInkOnPaper turns text of any shade on any plain background into dark text on
+// toDarkOnWhite turns text of any shade on any plain background into dark text on
 // white, and erases fills and borders. Tesseract picks one threshold for a whole
 // page, so would lose the light labels of dark buttons.
-func toInkOnPaper(img *image.Gray) {
+func toDarkOnWhite(img *image.Gray) {
 	width := img.Rect.Dx()
-	isPaper := findPaper(img)
+	isBackground := findBackground(img)
 	for y := range img.Rect.Dy() {
-		greys, paper := img.Pix[y*width:][:width], isPaper[y*width:][:width]
+		grays, background := img.Pix[y*width:][:width], isBackground[y*width:][:width]
 		out := make([]byte, width)
 		for x := 0; x < width; {
-			if paper[x] {
+			if background[x] {
 				out[x] = 255
 				x++
 				continue
 			}
 			end := x
-			for end < width && !paper[end] {
+			for end < width && !background[end] {
 				end++
 			}
 			left, right := x-1, end
@@ -38,31 +38,31 @@ func toInkOnPaper(img *image.Gray) {
 			for ; x < end; x++ {
 				switch {
 				case left == width: // no plain background, as in a photograph
-					out[x] = greys[x]
-				case distance(greys[left], greys[right]) > 4*shadeRange: // the soft edge of a fill
+					out[x] = grays[x]
+				case distance(grays[left], grays[right]) > 4*shadeRange: // the soft edge of a fill
 					out[x] = 255
 				default:
-					out[x] = shade(greys[x], greys[left])
+					out[x] = shade(grays[x], grays[left])
 				}
 			}
 		}
-		copy(greys, out)
+		copy(grays, out)
 	}
 }
 
-// shade is white for the paper's own grey, and black for the farthest from it.
-func shade(grey, paper byte) byte {
-	return byte(255 - 255*int(distance(grey, paper))/int(max(paper, 255-paper)))
+// shade is white for the background's own gray, and black for the farthest from it.
+func shade(gray, background byte) byte {
+	return byte(255 - 255*int(distance(gray, background))/int(max(background, 255-background)))
 }
 
 func distance(a, b byte) byte { return max(a, b) - min(a, b) }
 
-// findPaper marks the pixels of every patch that is a background.
-func findPaper(img *image.Gray) []bool {
+// findBackground marks the pixels of every patch that is a background.
+func findBackground(img *image.Gray) []bool {
 	width := img.Rect.Dx()
-	isPaper, seen := make([]bool, len(img.Pix)), make([]bool, len(img.Pix))
+	isBackground, seen := make([]bool, len(img.Pix)), make([]bool, len(img.Pix))
 	var patch []int
-	for start, grey := range img.Pix {
+	for start, gray := range img.Pix {
 		if seen[start] {
 			continue
 		}
@@ -73,7 +73,7 @@ func findPaper(img *image.Gray) []bool {
 			x := at % width
 			left, right, bottom = min(left, x), max(right, x), max(bottom, at/width)
 			for _, next := range [4]int{at - min(x, 1), at + min(width-1-x, 1), at - width, at + width} {
-				if next >= 0 && next < len(seen) && !seen[next] && distance(img.Pix[next], grey) <= shadeRange {
+				if next >= 0 && next < len(seen) && !seen[next] && distance(img.Pix[next], gray) <= shadeRange {
 					patch, seen[next] = append(patch, next), true
 				}
 			}
@@ -81,9 +81,9 @@ func findPaper(img *image.Gray) []bool {
 		w, h := right-left+1, bottom-start/width+1
 		if w >= widePatch || min(w, h) >= solidSide && float64(len(patch)) >= solidShare*float64(w*h) {
 			for _, at := range patch {
-				isPaper[at] = true
+				isBackground[at] = true
 			}
 		}
 	}
-	return isPaper
+	return isBackground
 }
