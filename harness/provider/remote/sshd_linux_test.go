@@ -23,6 +23,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"bench/agent/leaktest"
 	"bench/harness/provider"
 	"bench/harness/provider/internal/host"
 	"bench/harness/provider/internal/providertest"
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(sharedCache)
-	m.Run()
+	leaktest.Main(m)
 }
 
 // A key is a pair whose private half is in a file.
