@@ -79,6 +79,10 @@ func TestChecks(t *testing.T) {
 	}
 }
 
+func TestOnlyASmallTmpfsIsFilled(t *testing.T) {
+	assert.ErrorContains(t, fillDisk("/proc"), "is not on a tmpfs")
+}
+
 func TestOnlyDescendantsAreFoundAndSignaled(t *testing.T) {
 	child := exec.CommandContext(t.Context(), "sleep", "600")
 	require.NoError(t, child.Start())

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -69,6 +67,7 @@ var faults = []fault{
 	{fill, runDisk, 3, true},
 	{fillBriefly, runDisk, 3, true},
 	{fill, tempDisk, 3, true},
+	{fillHome, homeDisk, 4, false},
 }
 
 func faultNamed(name string) fault {
@@ -116,6 +115,10 @@ var (
 		undo := func() error { return emptyDisk(w.disk(t)) }
 		return delivery{"filled " + w.disk(t), undo, e.Length / 4}, fillDisk(w.disk(t))
 	}}
+	fillHome = onProcess("fill", func(p process, _ episode) (delivery, error) {
+		home := fmt.Sprintf("/proc/%d/root/home/user", p.pid)
+		return delivery{detail: "filled " + home}, fillDisk(home)
+	})
 )
 
 var errNoTarget = errors.New("the target is not running")
@@ -150,42 +153,3 @@ func stopFor(p process, length time.Duration) (delivery, error) {
 	undo := func() error { return p.signal(unix.SIGCONT) }
 	return delivery{"stopped " + p.String(), undo, length}, p.signal(unix.SIGSTOP)
 }
-
-const (
-	diskSize   = 256 << 20
-	fillerName = "filler"
-)
-
-// mountDisk makes dir a small file system of its own.
-func mountDisk(dir string) error {
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return err
-	}
-	if err := unix.Mount("chaos", dir, "tmpfs", 0, fmt.Sprint("size=", diskSize)); err != nil {
-		return fmt.Errorf("mounting a tmpfs on %s: %w", dir, err)
-	}
-	return nil
-}
-
-// fillDisk takes all the free space of a disk from mountDisk. It never writes more than
-// diskSize, whatever dir is.
-func fillDisk(dir string) error {
-	file, err := os.Create(filepath.Join(dir, fillerName))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	block := make([]byte, 1<<20)
-	for range diskSize/len(block) + 1 {
-		_, err := file.Write(block)
-		if errors.Is(err, unix.ENOSPC) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%s is not full after %d bytes", dir, diskSize)
-}
-
-func emptyDisk(dir string) error { return os.RemoveAll(filepath.Join(dir, fillerName)) }

@@ -12,7 +12,7 @@ type target struct {
 	name string
 	// exists reports whether an episode of the task has the target.
 	exists func(provider, task string) bool
-	// matches picks the target among the run's processes. It is nil for a container or a disk.
+	// matches picks the target among the run's processes. It is nil for a container or a host's disk.
 	matches func(w *worker, p process) bool
 }
 
@@ -30,6 +30,12 @@ var (
 	guestServer   = target{"guest server", hasDesktop, named("guest")}
 	bubblewrap    = target{"bubblewrap", only("sandbox"), named("bwrap")}
 	benchItself   = target{"bench", always, func(w *worker, p process) bool { return p.pid == w.bench.Pid }}
+
+	// homeDisk is reached through a process of the machine. In a terminal task the agent
+	// could have filled it, and would be scored.
+	homeDisk = target{"home folder", func(provider, task string) bool {
+		return hasDesktop(provider, task) && !strings.HasPrefix(task, "files/")
+	}, named("Xvfb")}
 
 	wholeContainer = target{name: "container", exists: only("container")}
 	runDisk        = target{name: "run folder", exists: always}

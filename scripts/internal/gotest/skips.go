@@ -43,7 +43,7 @@ func (m machine) explanations() []explanation {
 	return []explanation{
 		{"no Docker engine answers", `no Docker engine`, !m.docker},
 		{"../shared is absent", `\.\./shared|beside this checkout|OSWorld's task files|not part of this repository`, !m.shared},
-		{"this is not Linux", `Linux`, m.system != "linux"},
+		{"this is not Linux", `Linux|/dev/full`, m.system != "linux"},
 		{"this is not a Mac", `needs (a Mac|macOS)`, m.system != "darwin"},
 		{"this is a Mac", `this is a Mac`, m.system == "darwin"},
 		{"they are behind a flag of scripts/test", `scripts/test --[a-z]+`, true},
