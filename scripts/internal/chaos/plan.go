@@ -16,8 +16,8 @@ import (
 
 var providers = []string{"sandbox", "browser", "container"}
 
-// providerWeights favor the providers whose machines start quickly.
-var providerWeights = map[string]int{"sandbox": 5, "browser": 3, "container": 2}
+// rotation is the order in which runs take the providers. It favors those that start quickly.
+var rotation = []string{"sandbox", "browser", "container", "sandbox", "browser"}
 
 const maxEpisodesPerRun = 4
 
@@ -72,7 +72,7 @@ func newPlanner(ctx context.Context, seed uint64, providers []string, pattern st
 	}
 	p := &planner{seed: seed, steps: map[string]int{}}
 	p.faults = filter(faults, func(f fault) bool { return wanted.MatchString(f.name()) })
-	p.providers = filter(providers, func(name string) bool { return len(p.tasksFor(name)) > 0 })
+	p.providers = filter(rotation, func(name string) bool { return slices.Contains(providers, name) && len(p.tasksFor(name)) > 0 })
 	if len(p.providers) == 0 {
 		return nil, fmt.Errorf("--faults %q matches no fault of these providers; docs/testing.md lists the faults", pattern)
 	}
@@ -102,8 +102,7 @@ func (p *planner) plan(number int) run {
 	between := func(low, high time.Duration) time.Duration {
 		return (low + time.Duration(random.Int64N(int64(high-low)))).Round(time.Millisecond)
 	}
-	r := run{Seed: p.seed, Number: number}
-	r.Provider = draw(random, p.providers, func(name string) int { return providerWeights[name] })
+	r := run{Seed: p.seed, Number: number, Provider: p.providers[(number-1)%len(p.providers)]}
 	pool := p.tasksFor(r.Provider)
 	for len(r.Episodes) < maxEpisodesPerRun && len(pool) > 0 {
 		task := draw(random, pool, func(t poolTask) int { return t.weight })
