@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -67,7 +68,7 @@ func (m *Machine) waiting(route string) string {
 // call sends r, and gives the body of a reply with the status 200 to read.
 func (m *Machine) call(ctx context.Context, r request, read func(io.Reader) error) error {
 	limit := cmp.Or(m.limit, r.limit, quickLimit)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
+	ctx, cancel := clock.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 	defer cancel()
 	defer context.AfterFunc(m.life, cancel)()
 	if err := m.exchange(ctx, r, read); err != nil {

@@ -16,10 +16,15 @@ const (
 )
 
 // WithTimeout is [context.WithTimeout] that does not count the time for which this
-// process is suspended.
+// process is suspended. So the context has no Deadline of its own.
 func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return WithTimeoutCause(ctx, timeout, context.DeadlineExceeded)
+}
+
+// WithTimeoutCause is [WithTimeout] with the cause that the context gets when its time is up.
+func WithTimeoutCause(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
 	t := newTimer(ctx)
-	t.check = func() (time.Duration, error) { return timeout - t.elapsed, context.DeadlineExceeded }
+	t.check = func() (time.Duration, error) { return timeout - t.elapsed, cause }
 	t.start()
 	return t, t.stop
 }
