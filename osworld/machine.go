@@ -124,10 +124,5 @@ func (m *Machine) dialServer(ctx context.Context) (net.Conn, error) {
 func (m *Machine) Close() error {
 	m.end()
 	m.transport.CloseIdleConnections()
-	// The pixels are large, and a closed Machine may stay reachable for minutes.
-	if d := m.desktop; d.mu.TryLock() {
-		d.pixels, d.spare, d.version = nil, nil, 0
-		d.mu.Unlock()
-	}
 	return nil
 }

@@ -19,6 +19,9 @@ func config() *yamux.Config {
 	// The calls that travel on a link have deadlines of their own.
 	c.EnableKeepAlive = false
 	c.StreamOpenTimeout = 0
+	// This timer outlives the session and keeps it reachable for minutes. While many are
+	// pending, Go also keeps stopped timers, and the clients that those refer to.
+	c.StreamCloseTimeout = 0
 	c.ConnectionWriteTimeout = time.Minute
 	c.MaxStreamWindowSize = 16 << 20 // a whole screen of raw pixels
 	c.LogOutput = io.Discard
