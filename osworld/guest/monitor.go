@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -34,6 +35,8 @@ type monitor struct {
 	supervisor *supervisor.Client
 	// kernelKills is the kernel's count of memory kills when the server started.
 	kernelKills int
+	// disconnected is set once a connection to X or to the accessibility bus has broken.
+	disconnected atomic.Bool
 
 	mu        sync.Mutex
 	phase     supervisor.Phase
@@ -119,10 +122,11 @@ func (s *server) incidents(w http.ResponseWriter, r *http.Request) (err error) {
 			return err
 		}
 	} else if procs.OutOfMemoryKills() > m.kernelKills {
-		m.record("a program", "was killed by the kernel with SIGKILL for lack of memory", machine.Ambiguous)
+		m.record("a program", supervisor.KilledByKernel, machine.Ambiguous)
 	}
-	// An incident of the supervisor's may be the cause of a hang, or have frozen X.
+	// An incident of the supervisor's would account for these, and may have frozen X.
 	if len(found) == 0 {
+		m.checkConnections()
 		m.checkHang(r.Context())
 	}
 	m.mu.Lock()
@@ -130,6 +134,19 @@ func (s *server) incidents(w http.ResponseWriter, r *http.Request) (err error) {
 	m.mu.Unlock()
 	slices.SortStableFunc(found, func(a, b machine.Incident) int { return a.At.Compare(b.At) })
 	return sendJSON(w, found)
+}
+
+// checkConnections records a broken connection, by which input or a tree may have been
+// lost. Only a trace rules out that the agent caused it, as by logging out.
+func (m *monitor) checkConnections() {
+	if !m.disconnected.Load() {
+		return
+	}
+	cause := machine.Ambiguous
+	if m.traced() {
+		cause = machine.ByRig
+	}
+	m.record("the guest server", "lost its connection to X or to the accessibility bus", cause)
 }
 
 // checkHang records the program of the active window if that does not answer a ping. One

@@ -49,6 +49,7 @@ func (s *server) openFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	s.watchExit(o.opener)
 	window, err := o.await(r.Context(), limit)
 	if err != nil {
 		return err

@@ -21,6 +21,9 @@ func (s *server) display() (d *x11.Display, err error) {
 	s.session.displayMu.Lock()
 	defer s.session.displayMu.Unlock()
 	if s.session.display == nil || !s.session.display.Alive() {
+		if s.session.display != nil {
+			s.monitor.disconnected.Store(true)
+		}
 		s.session.display, err = x11.Open()
 	}
 	return s.session.display, err
@@ -30,6 +33,9 @@ func (s *server) bus() (b *atspi.Bus, err error) {
 	s.session.busMu.Lock()
 	defer s.session.busMu.Unlock()
 	if s.session.bus == nil || !s.session.bus.Alive() {
+		if s.session.bus != nil {
+			s.monitor.disconnected.Store(true)
+		}
 		ctx, cancel := context.WithTimeout(s.life, 30*time.Second)
 		defer cancel()
 		s.session.bus, err = atspi.Open(ctx, s.activity.onEvent)

@@ -20,7 +20,8 @@ type Incident struct {
 	What  string    `json:"what"`
 	At    time.Time `json:"at"`
 	Cause Cause     `json:"cause"`
-	// Fatal is set if the machine can no longer be driven or scored.
+	// Fatal is set if the incident accounts for a failure to drive or score the machine:
+	// the session has ended, or the agent has left a program frozen or the disk full.
 	Fatal bool `json:"fatal,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ const crashWindow = time.Minute
 // A crash is a fault of a process. It is an incident only if the process then fails,
 // since virtual machines and sandboxes cause faults on purpose.
 type crash struct {
-	signal unix.Signal
+	what string
 	// cause is empty for a crash that does not concern the episode.
 	cause machine.Cause
 	at    time.Time
@@ -32,13 +33,22 @@ func (s *supervisor) crashing(p *process, sig unix.Signal, byKernel bool) {
 	}
 	if time.Since(p.crash.at) > causeWindow {
 		s.identify(p)
-		p.crash = crash{signal: sig, cause: s.crashCause(p), at: time.Now()}
+		p.crash = crash{what: "crashed with " + signalName(sig), cause: s.crashCause(p), at: time.Now()}
 	}
 	// The kernel does not let a fault end a traced first process of a namespace, such as
 	// a renderer. It would repeat the fault forever.
 	if byKernel && !caught && p.leadsNamespace() {
 		s.kill(p)
 	}
+}
+
+// failing handles an exit with a failure. That is a crash if the process leaves a window
+// of its own open, as after an exception that it did not handle.
+func (s *supervisor) failing(p *process, status int) {
+	if p.agent || p.session || p.crash.cause != "" || p.parent.executable == p.executable || !p.graphical() || !s.hasWindow(p) {
+		return
+	}
+	p.crash = crash{what: fmt.Sprintf("exited with status %d while its window was open", status), cause: s.crashCause(p), at: time.Now()}
 }
 
 // kill ends p without a further incident.
@@ -63,7 +73,7 @@ func (s *supervisor) crashCause(p *process) machine.Cause {
 	switch {
 	case !visible && (p.agent || !p.graphical()):
 		return ""
-	case p.agent || s.any(isAgents):
+	case p.agent || s.hasIncident(isByAgent):
 		return machine.Ambiguous
 	case visible || !s.acted && p.command == p:
 		return machine.ByRig

@@ -42,7 +42,8 @@ var signalArgument = map[uint64]int{
 }
 
 // filter returns a seccomp program that stops a process for the supervisor when it sends
-// a signal, waits for one, or asks for one at its parent's death. It denies nothing.
+// a signal, waits for one, asks for one at its parent's death, or exits with a failure.
+// It denies nothing.
 func filter() []unix.SockFilter {
 	const callOffset, argumentsOffset = 0, 16 // in struct seccomp_data
 	load := func(offset int) unix.SockFilter {
@@ -60,6 +61,7 @@ func filter() []unix.SockFilter {
 		program = append(program, skip(call, 0, 4), load(argumentsOffset+8*position), skip(0, 1, 0), trace, allow)
 	}
 	return append(program,
+		skip(unix.SYS_EXIT_GROUP, 0, 4), load(argumentsOffset), skip(0, 1, 0), trace, allow,
 		skip(unix.SYS_RT_SIGTIMEDWAIT, 3, 0),
 		skip(unix.SYS_PRCTL, 0, 3), load(argumentsOffset), skip(unix.PR_SET_PDEATHSIG, 0, 1),
 		trace, allow)

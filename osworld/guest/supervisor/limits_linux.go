@@ -15,17 +15,14 @@ import (
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// freezeLimit is how long a program may stay frozen. It is counted in polls, so that
-	// a suspended host uses none of it.
-	freezeLimit = 15 * time.Second
 	// fullMargin is the free space below which a file system counts as full.
 	fullMargin = 1 << 20
 )
 
 // usage is what the machine's processes had used at the last poll.
 type usage struct {
-	memory, agentMemory int64
-	kernelKills         int
+	agentMemory int64
+	kernelKills int
 	// agentRan is set if a process of the agent's has run since that poll.
 	agentRan bool
 	// disks are by device.
@@ -63,9 +60,13 @@ func (s *supervisor) check() {
 		})
 	}
 	for _, now := range all {
-		if p := s.threads[now.PID]; p != nil && p.agent && p.cpu != now.CPU {
-			p.cpu, s.usage.agentRan = now.CPU, true
+		p := s.threads[now.PID]
+		if p == nil {
+			continue
 		}
+		p.agent = p.agent || now.InTerminal && s.acted
+		s.usage.agentRan = s.usage.agentRan || p.agent && p.cpu != now.CPU
+		p.cpu = now.CPU
 	}
 	s.limitMemory(consumers)
 	for _, folder := range s.Folders {
@@ -74,33 +75,34 @@ func (s *supervisor) check() {
 	s.usage.agentRan = false
 }
 
-// memoryCause blames the agent for a lack of memory if its own processes held most of it.
-func (u usage) memoryCause() machine.Cause {
-	if u.agentMemory > u.memory/2 {
+// memoryCause blames the agent for a lack of memory if its own processes held more than
+// half of the limit. Otherwise the cause is the fallback.
+func (s *supervisor) memoryCause(fallback machine.Cause) machine.Cause {
+	switch {
+	case s.usage.agentMemory > s.Memory/2:
 		return machine.ByAgent
+	case s.acted && !s.tracing:
+		return machine.Ambiguous
 	}
-	return machine.ByRig
+	return fallback
 }
 
 // limitMemory kills the largest processes until the rest are within the limit. It needs
 // no cgroup, which an ordinary user may not be able to make.
 func (s *supervisor) limitMemory(consumers []procs.Status) {
 	consumers = slices.DeleteFunc(consumers, func(c procs.Status) bool { return c.PID <= 1 || c.Dying() })
-	s.usage.memory, s.usage.agentMemory = 0, 0
+	excess := -s.Memory
+	s.usage.agentMemory = 0
 	for _, c := range consumers {
-		s.usage.memory += c.Memory
+		excess += c.Memory
 		if p := s.threads[c.PID]; p != nil && p.agent {
 			s.usage.agentMemory += c.Memory
 		}
 	}
-	excess := s.usage.memory - s.Memory
 	if excess <= 0 {
 		return
 	}
-	cause := s.usage.memoryCause()
-	if !s.tracing && s.acted {
-		cause = machine.Ambiguous
-	}
+	cause := s.memoryCause(machine.ByRig)
 	what := fmt.Sprintf("was killed by SIGKILL because the machine ran out of memory (the limit is %s)", units.BytesSize(float64(s.Memory)))
 	slices.SortFunc(consumers, func(a, b procs.Status) int { return cmp.Compare(b.Memory, a.Memory) })
 	for _, c := range consumers {
@@ -160,24 +162,4 @@ func (s *supervisor) diskCause(d *disk) machine.Cause {
 		return machine.Ambiguous
 	}
 	return machine.ByRig
-}
-
-// endFreezes spares the host's calls their deadlines. A frozen session ends the machine,
-// and an application that the rig froze is killed.
-func (s *supervisor) endFreezes() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for p := range s.processes() {
-		if p.freeze == nil {
-			continue
-		}
-		p.frozenFor++
-		switch {
-		case p.frozenFor < int(freezeLimit/pollInterval):
-		case p.session:
-			notify(s.finished)
-		case p.freeze.Cause == machine.ByRig:
-			s.kill(p)
-		}
-	}
 }

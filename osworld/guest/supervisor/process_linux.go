@@ -42,13 +42,13 @@ type process struct {
 }
 
 // find returns the process of a thread, and registers either if it is new. It returns
-// nil for a thread that has ended.
+// nil for a new thread that is dying or has ended.
 func (s *supervisor) find(thread int) *process {
 	if p := s.threads[thread]; p != nil {
 		return p
 	}
 	status, ok := procs.ReadStatus(thread)
-	if !ok {
+	if !ok || status.Dying() {
 		return nil
 	}
 	if status.PID != thread {

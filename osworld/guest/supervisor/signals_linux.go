@@ -32,13 +32,17 @@ type origin struct {
 	at        time.Time
 }
 
-var outside = origin{cause: machine.ByRig, phrase: "from outside the machine"}
+var (
+	outside   = origin{cause: machine.ByRig, phrase: "from outside the machine"}
+	fromAgent = origin{cause: machine.ByAgent, phrase: "from the agent"}
+)
 
 // signalSent notes the origin of a signal that is about to be sent.
 func (s *supervisor) signalSent(sender *process, targets []*process, sig unix.Signal, broadcast bool) {
 	if slices.Contains(harmlessSignals, sig) {
 		return
 	}
+	s.identify(sender) // a shell may have been in its terminal since before the agent's turn
 	for _, p := range targets {
 		// Chrome kills a renderer that it finds dead, which must not hide the real cause.
 		if status, _ := procs.ReadStatus(p.pid); status.Dying() {
@@ -59,7 +63,7 @@ func (s *supervisor) classify(sender, target *process) origin {
 	case target.descends(func(a *process) bool { return a == sender }), sender.command == target.command && !sender.agent:
 		return origin{} // a program manages its own processes, as Chrome does its renderers
 	case sender.agent, s.acted && sender.descends((*process).graphical):
-		return origin{cause: machine.ByAgent, phrase: "from the agent"}
+		return fromAgent
 	case s.phase != Harness && sender.command != nil && sender.command.started.Before(s.turnBegan):
 		return origin{cause: machine.ByRig, phrase: "from a process that setup left running"}
 	}
@@ -110,35 +114,6 @@ func killedBy(sig unix.Signal, from origin) string {
 	return fmt.Sprintf("was killed by %s %s", signalName(sig), from.phrase)
 }
 
-// frozen handles a process that a signal has stopped.
-func (s *supervisor) frozen(p *process, sig unix.Signal) {
-	if p.freeze != nil {
-		return
-	}
-	from := p.senders[sig]
-	if from.cause != machine.ByRig && p.agent {
-		if !p.graphical() { // job control in a terminal
-			return
-		}
-		from = origin{cause: machine.ByAgent, phrase: "from the agent"}
-	}
-	if from.cause == "" {
-		return
-	}
-	incident := p.incident(fmt.Sprintf("was frozen by %s %s", signalName(sig), from.phrase), from.cause)
-	// Scoring may need an answer from the program that the agent froze.
-	incident.Fatal = incident.Fatal || from.cause == machine.ByAgent
-	p.freeze, p.frozenFor = s.record(incident), 0
-}
-
-// continued handles the end of a freeze, which remains an incident: input may have been lost.
-func (s *supervisor) continued(p *process) {
-	if p.freeze != nil {
-		p.freeze.Fatal, p.freeze = false, nil
-		notify(s.changed)
-	}
-}
-
 // processEnded records the end of p, if that is an incident.
 func (s *supervisor) processEnded(p *process, status unix.WaitStatus) {
 	sig := status.Signal() // -1 after an exit
@@ -148,7 +123,7 @@ func (s *supervisor) processEnded(p *process, status unix.WaitStatus) {
 	}
 	switch {
 	case p.crash.cause != "" && status != 0 && time.Since(p.crash.at) < crashWindow:
-		s.record(p.incident("crashed with "+signalName(p.crash.signal), p.crash.cause))
+		s.record(p.incident(p.crash.what, p.crash.cause))
 	case known && from.cause == machine.ByAgent && p.agent:
 		// The agent ended a process of its own.
 	case known && from.cause != "":
@@ -178,7 +153,11 @@ func (p *process) lastSignal() (unix.Signal, origin, bool) {
 func (s *supervisor) killedUnseen(p *process) {
 	switch {
 	case procs.OutOfMemoryKills() > s.usage.kernelKills:
-		s.record(p.incident("was killed by the kernel with SIGKILL for lack of memory", s.usage.memoryCause()))
+		cause := machine.ByRig
+		if p.agent { // it may have grown since the last poll
+			cause = machine.Ambiguous
+		}
+		s.record(p.incident(KilledByKernel, s.memoryCause(cause)))
 	case s.tracing:
 		s.record(p.incident(killedBy(unix.SIGKILL, outside), machine.ByRig))
 	}

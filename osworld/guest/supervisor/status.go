@@ -8,6 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// KilledByKernel completes a sentence about the victim of the kernel's memory killer.
+const KilledByKernel = "was killed by the kernel with SIGKILL for lack of memory"
+
 var crashSignals = []unix.Signal{
 	unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP, unix.SIGABRT, unix.SIGSYS, unix.SIGXCPU, unix.SIGXFSZ,
 }

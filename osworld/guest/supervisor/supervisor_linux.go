@@ -80,6 +80,7 @@ func Run(o Options) error {
 		return fmt.Errorf("starting the guest server: %w", err)
 	}
 	go s.poll()
+	go s.watchStalls()
 	for ticker := time.NewTicker(ReportInterval); ; {
 		select {
 		case <-ticker.C:
@@ -182,19 +183,19 @@ func (s *supervisor) record(incident machine.Incident) *machine.Incident {
 		}
 	}
 	incident.At = time.Now()
-	if len(s.incidents) < maxIncidents || incident.Fatal && !s.any(isFatal) || isRigs(&incident) && !s.any(isRigs) {
+	if len(s.incidents) < maxIncidents || incident.Fatal && !s.hasIncident(isFatal) || isByRig(&incident) && !s.hasIncident(isByRig) {
 		s.incidents = append(s.incidents, &incident)
 	}
 	return &incident
 }
 
-func (s *supervisor) any(is func(*machine.Incident) bool) bool {
+func (s *supervisor) hasIncident(is func(*machine.Incident) bool) bool {
 	return slices.ContainsFunc(s.incidents, is)
 }
 
-func isFatal(i *machine.Incident) bool  { return i.Fatal }
-func isRigs(i *machine.Incident) bool   { return i.Cause == machine.ByRig }
-func isAgents(i *machine.Incident) bool { return i.Cause == machine.ByAgent }
+func isFatal(i *machine.Incident) bool   { return i.Fatal }
+func isByRig(i *machine.Incident) bool   { return i.Cause == machine.ByRig }
+func isByAgent(i *machine.Incident) bool { return i.Cause == machine.ByAgent }
 
 // serverEnded finishes the run, with an incident that says why unless the host hung up.
 func (s *supervisor) serverEnded(status unix.WaitStatus) {
@@ -206,7 +207,7 @@ func (s *supervisor) serverEnded(status unix.WaitStatus) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		defer notify(s.finished)
-		if s.any(isFatal) {
+		if s.hasIncident(isFatal) {
 			return
 		}
 		incident := machine.Incident{Program: s.server.name, What: Describe(status), Cause: machine.ByRig, Fatal: true}

@@ -112,6 +112,8 @@ func (s *supervisor) syscallEntered(p *process, call syscallInfo) (request int) 
 	switch call.value {
 	case unix.SYS_RT_SIGTIMEDWAIT:
 		return unix.PTRACE_SYSCALL // its result is a signal that no handler sees
+	case unix.SYS_EXIT_GROUP:
+		s.failing(p, int(uint8(call.args[0])))
 	case unix.SYS_PRCTL:
 		p.parentDeathSignal = unix.Signal(call.args[1])
 	default:

@@ -135,7 +135,8 @@ func (d *Display) Drain(ctx context.Context, limit time.Duration) bool {
 				return true
 			}
 		case <-time.After(noPing):
-			if d.Active() != w { // the input closed it
+			// The input closed it. After the last window, openbox leaves the active one set.
+			if d.Active() != w || len(d.numbers(w, "WM_PROTOCOLS")) == 0 {
 				return true
 			}
 		}
