@@ -13,10 +13,12 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/image"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"bench/harness/provider"
+	"bench/harness/provider/desktop"
 	"bench/harness/provider/internal/engine"
 	"bench/harness/provider/internal/host"
 	"bench/harness/provider/internal/providertest"
@@ -132,4 +134,30 @@ func TestRecipe(t *testing.T) {
 func TestMonitor(t *testing.T) {
 	providertest.Docker(t)
 	providertest.Monitor(t, Kind)
+}
+
+func TestAUsersImageKeepsItsHomeFolder(t *testing.T) {
+	e := providertest.Docker(t)
+	base, err := ownImage(t.Context(), e, provider.Config{Progress: t.Output()})
+	require.NoError(t, err)
+	// Each container of this image starts with a file in its home folder.
+	built, err := e.Create(t.Context(), name, &container.Config{Image: base, User: desktop.UID, Cmd: []string{"touch", desktop.Home + "/mine"}}, &container.HostConfig{NetworkMode: "none"})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, e.Remove(built)) })
+	exited, failed := e.ContainerWait(t.Context(), built, container.WaitConditionNextExit)
+	require.NoError(t, e.ContainerStart(t.Context(), built, container.StartOptions{}))
+	select {
+	case <-exited:
+	case err := <-failed:
+		require.NoError(t, err)
+	}
+	own, err := e.ContainerCommit(t.Context(), built, container.CommitOptions{})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		_, err := e.ImageRemove(context.Background(), own.ID, image.RemoveOptions{})
+		assert.NoError(t, err)
+	})
+
+	m := providertest.Start(t, providertest.Open(t, Kind, provider.Config{Image: own.ID}))
+	assert.Equal(t, "user", providertest.Sh(t, m, "stat -c %U ~/mine"))
 }

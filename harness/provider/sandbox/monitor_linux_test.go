@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -25,7 +26,7 @@ func TestAFrozenSandboxFailsItsCalls(t *testing.T) {
 			t.Parallel()
 			w := providertest.Watch(t, open(t, provider.Config{}))
 			if pattern == "" { // a supervisor that runs would report the others
-				w.Signal("supervisor", syscall.SIGSTOP)
+				w.Signal(providertest.Supervisor, syscall.SIGSTOP)
 			}
 			w.Signal(pattern, syscall.SIGSTOP)
 			w.WantEnded(reason)
@@ -60,4 +61,12 @@ func TestAKillThatSetupLeftRunningIsTheRigs(t *testing.T) {
 	sh(t, w, "(read -r _ </tmp/go; kill $(cat /tmp/victim)) >/dev/null 2>&1 &")
 	w.AgentRuns("echo >/tmp/go")
 	w.Await("rig: sleep was killed by SIGTERM from a process that setup left running")
+}
+
+func TestAPausedSandboxIsAnIncident(t *testing.T) {
+	w := providertest.Watch(t, open(t, provider.Config{}))
+	w.Signal(providertest.Supervisor, syscall.SIGSTOP)
+	time.Sleep(4 * time.Second)
+	w.Signal(providertest.Supervisor, syscall.SIGCONT)
+	w.Await("rig: the machine stood still")
 }

@@ -104,6 +104,7 @@ func (w Watched) Await(text string) {
 const (
 	Browser     = `^\S*/chrome --user-data-dir`
 	Renderer    = `--type=renderer`
+	Supervisor  = `^\S+/guest \S+ supervisor`
 	GuestServer = `^\S+/guest \S+ session`
 )
 
@@ -119,7 +120,7 @@ func Monitor(t *testing.T, kind provider.Kind) {
 	})
 	t.Run("machine", func(t *testing.T) {
 		w := Watch(t, p)
-		w.Signal(`^\S+/guest \S+ supervisor`, syscall.SIGKILL)
+		w.Signal(Supervisor, syscall.SIGKILL)
 		w.WantEnded("was killed by SIGKILL")
 	})
 	t.Run("limits", func(t *testing.T) {
