@@ -18,7 +18,7 @@ import (
 	"bench/osworld/machine"
 )
 
-// serverURL names the server as the guest itself would; Ports does the reaching.
+// serverURL names the server as the guest itself would; Ports makes the connection.
 const serverURL = "http://localhost:5000"
 
 // The deadlines of calls. They allow for a guest that is emulated, and busy.
@@ -119,7 +119,7 @@ func intoJSON(v any) func(io.Reader) error {
 func intoBytes(data *[]byte) func(io.Reader) error {
 	return func(body io.Reader) (err error) {
 		if *data, err = io.ReadAll(io.LimitReader(body, maxReply)); len(*data) == maxReply {
-			return errors.New("the reply has no end")
+			return errors.New("the reply is larger than 256 MB")
 		}
 		return err
 	}
@@ -150,8 +150,8 @@ func readStatus(resp *http.Response) error {
 	data, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	var reply struct{ Message, Error string }
 	_ = json.Unmarshal(data, &reply) // some routes explain in plain text
-	said := cmp.Or(reply.Message, reply.Error)
-	return &statusError{status: resp.StatusCode, text: excerpt(cmp.Or(said, string(data))), message: said, explained: said != ""}
+	message := cmp.Or(reply.Message, reply.Error)
+	return &statusError{status: resp.StatusCode, text: excerpt(cmp.Or(message, string(data))), message: message, explained: message != ""}
 }
 
 func hasStatus(err error, status int) bool {
@@ -159,7 +159,7 @@ func hasStatus(err error, status int) bool {
 	return ok && e.status == status
 }
 
-// rejection turns the server's own account of why it could not do something into
+// rejection turns the server's own explanation of why it could not do something into
 // a [machine.Rejected], and leaves every other error as it is.
 func rejection(err error) error {
 	e, ok := errors.AsType[*statusError](err)

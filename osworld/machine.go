@@ -28,8 +28,7 @@ type Options struct {
 	Unsettled bool
 }
 
-// A Machine is a guest whose server answers. It has every interface of package
-// machine.
+// A Machine is a client of a running guest server.
 type Machine struct {
 	ports     machine.Ports
 	transport *http.Transport
@@ -40,7 +39,7 @@ type Machine struct {
 	desktop   *Desktop
 	// changed is when a program was last started or driven through a port, in Unix nanoseconds.
 	changed atomic.Int64
-	// life ends with Close.
+	// life is canceled by Close.
 	life context.Context
 	end  context.CancelFunc
 }

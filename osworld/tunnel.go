@@ -88,7 +88,7 @@ func (c *tunnelConn) CloseWrite() error {
 	return c.Close()
 }
 
-// Listen opens a port on the guest's loopback, and hands its callers to the
+// Listen opens a port on the guest's loopback, and passes its connections to the
 // host. It needs our server. ctx bounds the opening; the listener lasts until it
 // or the machine is closed.
 func (m *Machine) Listen(ctx context.Context, port int) (net.Listener, error) {
@@ -120,7 +120,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, fmt.Errorf("port %d of the guest: %w", l.port, errors.Join(net.ErrClosed, err))
 		}
-		// One lost caller is no reason to turn the others away.
+		// One lost connection must not close the listener.
 		if conn, err := l.server.upgrade(l.life, wire.AcceptRoute+"?ticket="+strings.TrimSpace(string(ticket))); err == nil {
 			return conn, nil
 		}

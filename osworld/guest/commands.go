@@ -129,10 +129,10 @@ func (s *server) run(r *http.Request, argv []string) (wire.Execution, error) {
 	if code, ok := pythonCode(argv); ok {
 		return s.python(ctx, executeLimit, code, argv, caller{agent: r.URL.Query().Has(wire.AgentParam)})
 	}
-	doomed := victims(argv)
+	targets := killTargets(argv)
 	done, err := capture(ctx, executeLimit, command(argv))
 	if err == nil {
-		awaitExits(ctx, doomed)
+		awaitExits(ctx, targets)
 	}
 	return done, err
 }

@@ -45,7 +45,7 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 	if code, ok := pythonCode(argv); ok {
 		ops, err := s.plan(code)
 		if err == nil {
-			go func() { _ = s.sendInput(s.life, ops, false) }() // nobody hears from a launched program
+			go func() { _ = s.sendInput(s.life, ops, false) }() // a launch does not report failures
 			return nil
 		} else if !errors.Is(err, pyautogui.ErrNotPlain) {
 			return err
@@ -54,7 +54,7 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 		}
 	}
 	defer s.activity.change()
-	doomed := victims(argv)
+	targets := killTargets(argv)
 	var before []x11.Window
 	d, noDisplay := s.display()
 	wait = wait && noDisplay == nil
@@ -68,10 +68,10 @@ func (s *server) startCommand(ctx context.Context, argv []string, wait bool) err
 	}
 	s.watchExit(p)
 	switch {
-	case len(doomed) > 0:
+	case len(targets) > 0:
 		// At any pace: a Chrome that is started while the old one exits dies with it.
 		poll(ctx, exitLimit, watchTick, p.ended)
-		awaitExits(ctx, doomed)
+		awaitExits(ctx, targets)
 	case wait:
 		return s.awaitWindow(ctx, d, p, before)
 	}
@@ -105,7 +105,7 @@ func (p *program) ended() bool {
 	}
 }
 
-// awaitWindow waits until p shows a window, or plainly is not going to.
+// awaitWindow waits until p shows a window, or it is clear that it will not.
 func (s *server) awaitWindow(ctx context.Context, d *x11.Display, p *program, before []x11.Window) error {
 	began, worked, graphical := time.Now(), time.Now(), false
 	poll(ctx, windowLimit, watchTick, func() bool {
@@ -136,14 +136,14 @@ func (s *server) awaitWindow(ctx context.Context, d *x11.Display, p *program, be
 	return nil
 }
 
-// victims returns the processes that a command's pkill or killall is about to end.
-func victims(argv []string) (doomed []procs.Process) {
+// killTargets returns the processes that a command's pkill or killall is about to end.
+func killTargets(argv []string) (targets []procs.Process) {
 	for _, args := range shell.Calls(machine.Command{Args: argv}) {
 		if len(args) > 1 && slices.Contains([]string{"pkill", "killall"}, filepath.Base(args[0])) {
-			doomed = append(doomed, matching(filepath.Base(args[0]), args[1:])...)
+			targets = append(targets, matching(filepath.Base(args[0]), args[1:])...)
 		}
 	}
-	return doomed
+	return targets
 }
 
 var endingFlag = regexp.MustCompile(`^-([fxqw]+|2|9|15|(SIG)?(INT|KILL|TERM))$`)
@@ -177,6 +177,6 @@ func matching(killer string, args []string) (found []procs.Process) {
 	return found
 }
 
-func awaitExits(ctx context.Context, doomed []procs.Process) {
-	poll(ctx, exitLimit, watchTick, func() bool { return !slices.ContainsFunc(doomed, procs.Process.Alive) })
+func awaitExits(ctx context.Context, targets []procs.Process) {
+	poll(ctx, exitLimit, watchTick, func() bool { return !slices.ContainsFunc(targets, procs.Process.Alive) })
 }

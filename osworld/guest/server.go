@@ -122,8 +122,8 @@ func hello(w http.ResponseWriter, _ *http.Request) error {
 
 func platform(w http.ResponseWriter, _ *http.Request) error { return sendText(w, "Linux") }
 
-// RefuseWebPages turns away whatever a web page could have sent. The server runs
-// any command, and the browser beside it shows pages that nobody vouches for.
+// RefuseWebPages rejects any request that a web page could have sent. The server runs
+// any command, and the browser beside it shows untrusted pages.
 func RefuseWebPages(next http.Handler) http.Handler {
 	hostname, _ := os.Hostname()
 	return handler(func(w http.ResponseWriter, r *http.Request) error {

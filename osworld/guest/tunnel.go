@@ -122,14 +122,14 @@ func (s *server) join(w http.ResponseWriter, local net.Conn) error {
 	defer host.Close()
 	defer context.AfterFunc(s.life, func() { local.Close(); host.Close() })()
 	var both sync.WaitGroup
-	both.Go(func() { pour(local, fromHost) })
-	both.Go(func() { pour(host, local) })
+	both.Go(func() { copyHalf(local, fromHost) })
+	both.Go(func() { copyHalf(host, local) })
 	both.Wait()
 	return nil
 }
 
-// pour copies one direction, and passes its end on.
-func pour(to net.Conn, from io.Reader) {
+// copyHalf copies one direction, and forwards its end of file.
+func copyHalf(to net.Conn, from io.Reader) {
 	_, err := io.Copy(to, from)
 	if half, ok := to.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
 		to.Close()

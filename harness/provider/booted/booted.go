@@ -1,5 +1,7 @@
 // Package booted makes a provider of any back end whose machines run a guest
-// server. All that lies above the connection to that server is here, once.
+// server. It holds the logic that they share above the connection to that server.
+//
+// It is not a public package.
 package booted
 
 import (
@@ -125,7 +127,7 @@ func (m *Machine) Listen(ctx context.Context, port int) (net.Listener, error) {
 	return client.Listen(ctx, port)
 }
 
-// native returns a client of our own server, which it first uploads if need be.
+// native returns a client of our own server, which it first uploads if needed.
 func (m *Machine) native(ctx context.Context) (*osworld.Machine, error) {
 	if m.Native() {
 		return m.Machine, nil

@@ -31,7 +31,7 @@ func (m *Machine) Incidents(ctx context.Context) ([]machine.Incident, error) {
 	return stored, nil
 }
 
-// storedIncidents returns nil if there are none to be had. It works after ctx has ended.
+// storedIncidents returns nil if the provider has none or does not answer. It works after ctx has ended.
 func (m *Machine) storedIncidents(ctx context.Context) (incidents []machine.Incident) {
 	if !m.about.StoresIncidents {
 		return nil

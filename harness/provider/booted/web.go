@@ -15,7 +15,7 @@ import (
 )
 
 // openWeb gives a live machine its proxy: always if it has no network of its own,
-// and else for a task that asks for the upstream one.
+// and otherwise for a task that asks for the upstream one.
 func (m *Machine) openWeb(ctx context.Context, t *tasks.Task) error {
 	upstream := ""
 	if t.Proxy {

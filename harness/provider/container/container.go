@@ -3,6 +3,8 @@
 //
 // A container has no network at all. It is reached through its standard input and
 // output, which works on any engine, and it removes itself when they close.
+//
+// It is not a public package.
 package container
 
 import (
@@ -27,7 +29,7 @@ const name = "container"
 var Kind = provider.Kind{Offer: offer, Open: booted.Opener(Open), Doctor: doctor, Clean: engine.Cleaner(name)}
 
 // debianPrograms come with the system that the image is built on, and are those that
-// tasks have a use for.
+// tasks use.
 var debianPrograms = strings.Fields(`awk base64 basename bash cat chgrp chmod chown cmp cp cut date dd df diff dirname
 	du env expr find getent grep gunzip gzip head hostname id kill ln ls md5sum mkdir mktemp mv nohup paste perl pgrep ps
 	readlink realpath rm rmdir sed seq setsid sh sha256sum sleep sort stat stty sync tail tar tee timeout touch tr uname
@@ -121,5 +123,5 @@ func (b *booter) prepare(ctx context.Context, c provider.Config) (err error) {
 	return err
 }
 
-// Close lets go of the engine.
+// Close closes the connection to the engine.
 func (b *booter) Close() error { return b.engine.Close() }

@@ -59,7 +59,7 @@ func TestAContainerFromAMac(t *testing.T) {
 
 func TestAKilledBenchLeavesNoContainer(t *testing.T) {
 	e := providertest.Docker(t)
-	owner, kill := providertest.Doomed(t, func() string {
+	owner, kill := providertest.InSubprocess(t, func() string {
 		providertest.Start(t, providertest.Open(t, Kind, provider.Config{}))
 		return host.Owner()
 	})
@@ -68,7 +68,7 @@ func TestAKilledBenchLeavesNoContainer(t *testing.T) {
 	assert.Eventually(t, func() bool { return ownedBy(t, e, owner) == 0 }, 2*time.Minute, 100*time.Millisecond)
 }
 
-func TestCancelledStartLeavesNothing(t *testing.T) {
+func TestCanceledStartLeavesNothing(t *testing.T) {
 	e := providertest.Docker(t)
 	p := providertest.Open(t, Kind, provider.Config{})
 	for _, after := range []time.Duration{time.Millisecond, 100 * time.Millisecond, 400 * time.Millisecond} {

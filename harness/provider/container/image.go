@@ -54,7 +54,7 @@ type recipe struct {
 func readRecipe() (recipe, error) {
 	r := recipe{groups: strings.Fields(cmp.Or(os.Getenv(groupsVariable), "base office")), builders: []string{"dockerfile"}}
 	if !slices.Contains(r.groups, "base") || slices.ContainsFunc(r.groups, func(g string) bool { return !slices.Contains(desktopGroups, g) }) {
-		return r, fmt.Errorf("%s is %q, and takes base, with office or apps if you wish", groupsVariable, strings.Join(r.groups, " "))
+		return r, fmt.Errorf("%s is %q, and takes base, optionally with office and apps", groupsVariable, strings.Join(r.groups, " "))
 	}
 	if chosen := os.Getenv(builderVariable); chosen != "" {
 		if builders[chosen] == nil {
@@ -74,15 +74,15 @@ func (r recipe) packages() (names []string) {
 	return names
 }
 
-// finish is the script that ends either build.
-func finish() []byte {
+// finishScript is the script that ends either build.
+func finishScript() []byte {
 	script, _ := desktop.ImageFiles.ReadFile("image.sh") // it is embedded
 	return script
 }
 
 // tag names the image by what is in it, so that a changed list gives a new one.
 func (r recipe) tag() string {
-	return fmt.Sprintf("bench-desktop:%.6x", sha256.Sum256(fmt.Append(finish(), r.packages())))
+	return fmt.Sprintf("bench-desktop:%.6x", sha256.Sum256(fmt.Append(finishScript(), r.packages())))
 }
 
 // ownImage returns the name of the desktop's image, which it builds if the engine
@@ -110,13 +110,13 @@ func ownImage(ctx context.Context, e *engine.Engine, c provider.Config) (string,
 		return r.tag(), err
 	}
 	var failures error
-	for _, way := range r.builders {
+	for _, builderName := range r.builders {
 		var log boot.Log
-		err := builders[way](ctx, e, r, &log)
+		err := builders[builderName](ctx, e, r, &log)
 		if err == nil || ctx.Err() != nil {
 			return r.tag(), ctx.Err()
 		}
-		failures = errors.Join(failures, fmt.Errorf("by %s: %w; its log ends:\n%s", way, err, &log))
+		failures = errors.Join(failures, fmt.Errorf("by %s: %w; its log ends:\n%s", builderName, err, &log))
 	}
 	return "", fmt.Errorf("the image %s cannot be built (where no image can be pulled, install mmdebstrap; or name one with --image)\n%w", r.tag(), failures)
 }
@@ -153,9 +153,9 @@ func fromPackages(ctx context.Context, e *engine.Engine, r recipe, log io.Writer
 		"--include="+strings.Join(r.packages(), ","), "--dpkgopt=force-unsafe-io",
 		"--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-exclude=/usr/share/locale/*",
 		`--customize-hook=chroot "$1" sh -c "$FINISH"`, "bookworm", "-")
-	cmd.Dir, cmd.Env = "/", append(os.Environ(), "FINISH="+string(finish()))
+	cmd.Dir, cmd.Env = "/", append(os.Environ(), "FINISH="+string(finishScript()))
 	cmd.Stdout, cmd.Stderr = archive, log
-	// Asked politely, and together with its children, it unmounts and removes its folder.
+	// When it and its children get SIGINT, it unmounts and removes its folder.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Minute
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	if err := cmd.Run(); err != nil {

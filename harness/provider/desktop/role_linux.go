@@ -12,7 +12,7 @@ import (
 )
 
 // init takes over a process that was started as the guest. A hook in main would
-// leave out test binaries, and the programs of those who import the harness.
+// leave out test binaries, and other programs that import the harness.
 func init() {
 	if len(os.Args) < 3 || os.Args[1] != guestArg {
 		return
@@ -34,9 +34,9 @@ func runRole(role string, options []string) error {
 	case supervisorRole:
 		return supervise(options)
 	case serveRole:
-		return serveBeside(strings.Join(options, ""))
+		return serveInVM(strings.Join(options, ""))
 	default:
-		return fmt.Errorf("unknown role %q: the guest binary is of another version of bench", role)
+		return fmt.Errorf("unknown role %q: the guest binary is from another version of bench", role)
 	}
 }
 

@@ -14,14 +14,14 @@ import (
 	"bench/osworld/guest"
 )
 
-// serveBeside runs the guest server beside a VM's own, on the desktop that the
+// serveInVM runs the guest server beside a VM's own, on the desktop that the
 // environment names.
-func serveBeside(secret string) error {
+func serveInVM(secret string) error {
 	if secret == "" {
-		return errors.New("serving takes a secret")
+		return errors.New("the guest server needs a secret")
 	}
 	l, err := net.ListenTCP("tcp", &net.TCPAddr{Port: ServePort})
-	// The server of an earlier episode may still be on its way out.
+	// The server of an earlier episode may still be exiting.
 	for tries := 0; errors.Is(err, syscall.EADDRINUSE) && tries < 50; tries++ {
 		time.Sleep(100 * time.Millisecond)
 		l, err = net.ListenTCP("tcp", &net.TCPAddr{Port: ServePort})
@@ -30,24 +30,24 @@ func serveBeside(secret string) error {
 		return err
 	}
 	fmt.Println(Serving)
-	return guest.Serve(context.Background(), guarded{l, secret})
+	return guest.Serve(context.Background(), secretListener{l, secret})
 }
 
-// guarded is a listener whose connections must open with a secret.
-type guarded struct {
+// secretListener is a listener whose connections must open with a secret.
+type secretListener struct {
 	*net.TCPListener
 	secret string
 }
 
-func (g guarded) Accept() (net.Conn, error) {
+func (g secretListener) Accept() (net.Conn, error) {
 	conn, err := g.AcceptTCP()
 	if err != nil {
 		return nil, err
 	}
-	// The first Read checks, so that a silent caller holds up nobody else.
-	return &guardedConn{conn, sync.OnceValue(func() error {
-		said := make([]byte, len(g.secret))
-		if _, err := io.ReadFull(conn, said); err != nil || subtle.ConstantTimeCompare(said, []byte(g.secret)) != 1 {
+	// The first Read checks, so that a silent client does not block the others.
+	return &authenticatedConn{conn, sync.OnceValue(func() error {
+		prefix := make([]byte, len(g.secret))
+		if _, err := io.ReadFull(conn, prefix); err != nil || subtle.ConstantTimeCompare(prefix, []byte(g.secret)) != 1 {
 			conn.Close()
 			return io.EOF
 		}
@@ -55,9 +55,9 @@ func (g guarded) Accept() (net.Conn, error) {
 	})}, nil
 }
 
-type guardedConn struct {
+type authenticatedConn struct {
 	halfCloser
-	admit func() error
+	authenticate func() error
 }
 
 // halfCloser hides a TCP connection's other ways to be read.
@@ -66,8 +66,8 @@ type halfCloser interface {
 	CloseWrite() error
 }
 
-func (c *guardedConn) Read(p []byte) (int, error) {
-	if err := c.admit(); err != nil {
+func (c *authenticatedConn) Read(p []byte) (int, error) {
+	if err := c.authenticate(); err != nil {
 		return 0, err
 	}
 	return c.halfCloser.Read(p)

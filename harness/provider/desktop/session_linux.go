@@ -46,7 +46,7 @@ var environment = map[string]string{
 	"MOZ_APP_REMOTINGNAME": "thunderbird",
 }
 
-// useProxy sends the desktop's programs to the proxy, but for their own machine.
+// useProxy sends the desktop's programs to the proxy, except for loopback addresses.
 func useProxy() {
 	environment["http_proxy"], environment["https_proxy"] = ProxyURL, ProxyURL
 	environment["no_proxy"] = "localhost,.localhost,127.0.0.1,::1"
@@ -175,8 +175,8 @@ func restoreHome() error {
 	return nil
 }
 
-// start runs a program that the desktop cannot do without, and returns a function
-// that waits until it is ready. The host holds the deadline.
+// start runs a program that the desktop requires, and returns a function
+// that waits until it is ready. The host enforces the deadline.
 func (s session) start(ready func() bool, command ...string) (wait func()) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
@@ -212,7 +212,7 @@ func exists(path string) func() bool {
 	}
 }
 
-// startAccessibility has the session bus start AT-SPI's bus, and that its registry,
+// startAccessibility starts AT-SPI's bus and its registry through the session bus,
 // so that the first application finds both.
 func startAccessibility() error {
 	bus, err := dbus.ConnectSessionBus()

@@ -89,7 +89,7 @@ func TestCleanRemovesOnlyOrphanedContainers(t *testing.T) {
 	if os.Getenv(imageVariable) == "" {
 		t.Setenv(imageVariable, shellImage(t, e, ""))
 	}
-	theirs, kill := providertest.Doomed(t, create)
+	theirs, kill := providertest.InSubprocess(t, create)
 	ours := create()
 	clean := engine.Cleaner("test-" + strings.TrimPrefix(os.Getenv(imageVariable), "bench-test:"))
 

@@ -111,7 +111,7 @@ func TestAKilledBenchLeavesOnlyWhatCleanRemoves(t *testing.T) {
 		t.Skip(err)
 	}
 	var c provider.Config
-	cache, kill := providertest.Doomed(t, func() string {
+	cache, kill := providertest.InSubprocess(t, func() string {
 		c = blank(t)
 		go Open(t.Context(), c) //nolint:errcheck // it is killed first
 		require.Eventually(t, func() bool { return len(workingIn(c.CacheDir)) > 1 }, time.Minute, 20*time.Millisecond)

@@ -81,7 +81,7 @@ func (s *instance) start(options, guestArgs []string) error {
 	s.bwrap.Stdin, s.bwrap.Stdout, s.bwrap.Stderr = theirs, theirs, s.Machine
 	s.bwrap.ExtraFiles = []*os.File{theirControl, theirControl}
 	s.bwrap.WaitDelay = time.Second
-	// In a group of its own, it is spared the terminal's Ctrl-C, and ends in order.
+	// In a group of its own, it does not get the terminal's Ctrl-C, so Close ends it.
 	s.bwrap.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err = s.Connect(ours)
 	if err == nil {
@@ -92,13 +92,13 @@ func (s *instance) start(options, guestArgs []string) error {
 		control.Close()
 		return err
 	}
-	s.first = sync.OnceValue(func() *os.Process { return instruct(control, options) })
+	s.first = sync.OnceValue(func() *os.Process { return sendOptions(control, options) })
 	go s.first()
 	return nil
 }
 
 // spawn starts bubblewrap from a thread that lasts as long as it does: the kernel
-// takes the end of that thread for the death of the parent.
+// treats the end of that thread as the death of the parent.
 func (s *instance) spawn() error {
 	started := make(chan error)
 	go func() {
@@ -115,8 +115,8 @@ func (s *instance) spawn() error {
 	return <-started
 }
 
-// instruct sends bubblewrap its options, and returns the process that it reports.
-func instruct(control *net.UnixConn, options []string) *os.Process {
+// sendOptions sends bubblewrap its options, and returns the process that it reports.
+func sendOptions(control *net.UnixConn, options []string) *os.Process {
 	defer control.Close()
 	var info struct {
 		PID int `json:"child-pid"`
@@ -154,19 +154,19 @@ func (s *instance) Describe() provider.Description {
 func (s *instance) Close() (err error) {
 	s.once.Do(func() {
 		s.Machine.Close()
-		victim := s.first()
-		if victim == nil {
-			victim = s.bwrap.Process
+		target := s.first()
+		if target == nil {
+			target = s.bwrap.Process
 		} else {
-			defer func() { _ = victim.Release() }() // closes its descriptor
+			defer func() { _ = target.Release() }() // closes its descriptor
 		}
 		// Either may have ended by itself, and bubblewrap may have been stopped.
-		_ = victim.Kill()
+		_ = target.Kill()
 		_ = s.bwrap.Process.Signal(syscall.SIGCONT)
 		select {
 		case <-s.exited:
 		case <-time.After(closeLimit):
-			err = errors.Join(fmt.Errorf("the sandbox (process %d) did not end in %s", victim.Pid, closeLimit), s.bwrap.Process.Kill())
+			err = errors.Join(fmt.Errorf("the sandbox (process %d) did not end in %s", target.Pid, closeLimit), s.bwrap.Process.Kill())
 		}
 	})
 	return err

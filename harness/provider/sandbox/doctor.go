@@ -16,8 +16,8 @@ import (
 	"bench/harness/provider/internal/host"
 )
 
-// vital are the packages without which no sandbox starts.
-var vital = []string{"bubblewrap", "xvfb", "openbox", "dbus-x11", "at-spi2-core", "chromium", "procps", "socat"}
+// required are the packages without which no sandbox starts.
+var required = []string{"bubblewrap", "xvfb", "openbox", "dbus-x11", "at-spi2-core", "chromium", "procps", "socat"}
 
 func doctor(ctx context.Context, _ provider.Config) []provider.Finding {
 	findings := essentials(ctx)
@@ -25,7 +25,7 @@ func doctor(ctx context.Context, _ provider.Config) []provider.Finding {
 		return findings
 	}
 	for _, p := range desktop.Packages("base", "office", "apps") {
-		if !slices.Contains(vital, p.Name) {
+		if !slices.Contains(required, p.Name) {
 			f := checkPackage(p)
 			f.Optional = true
 			findings = append(findings, f)
@@ -41,7 +41,7 @@ func essentials(ctx context.Context) []provider.Finding {
 	}
 	var findings []provider.Finding
 	for _, p := range desktop.Packages("sandbox", "base") {
-		if slices.Contains(vital, p.Name) {
+		if slices.Contains(required, p.Name) {
 			findings = append(findings, checkPackage(p))
 		}
 	}

@@ -4,6 +4,8 @@
 // A sandbox has its own processes, network and files. Whatever it writes is kept in
 // memory, and it is reached over one unnamed Unix socket, so it leaves nothing on
 // the host however it ends.
+//
+// It is not a public package.
 package sandbox
 
 import (

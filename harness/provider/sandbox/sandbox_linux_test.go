@@ -156,14 +156,14 @@ func TestLosingTheBusEndsTheSandboxAndSaysSo(t *testing.T) {
 }
 
 func TestNothingOutlivesAKilledBench(t *testing.T) {
-	name, kill := providertest.Doomed(t, func() string { return namespace(t, sandboxtest.Start(t)) })
+	name, kill := providertest.InSubprocess(t, func() string { return namespace(t, sandboxtest.Start(t)) })
 	left := inNamespace(t, name)
 
 	kill()
 	assert.Eventually(t, func() bool { return len(left()) == 0 }, time.Minute, 20*time.Millisecond)
 }
 
-func TestCancelledStartLeavesNothing(t *testing.T) {
+func TestCanceledStartLeavesNothing(t *testing.T) {
 	p := open(t, provider.Config{})
 	for _, after := range []time.Duration{0, 2 * time.Millisecond, 10 * time.Millisecond, 40 * time.Millisecond} {
 		ctx, cancel := context.WithTimeout(t.Context(), after)

@@ -1,5 +1,5 @@
-// Package boot has what every back end needs to see a machine come up, or to say
-// why it did not.
+// Package boot has helpers for back ends that wait for a machine to start, and
+// report why it did not.
 package boot
 
 import (
@@ -15,7 +15,7 @@ import (
 // maxBody is far more than a screenshot takes.
 const maxBody = 64 << 20
 
-// Get asks the guest server for route, once, and wants the status 200.
+// Get asks the guest server for route, once. A status other than 200 is an error.
 func Get(ctx context.Context, ports machine.Ports, route string) ([]byte, error) {
 	transport := &http.Transport{
 		DisableKeepAlives: true,

@@ -12,7 +12,7 @@ const (
 	tailLines = 20
 )
 
-// cursorMoves are what firmware fills a console with.
+// cursorMoves matches the escape sequences that firmware writes to a console.
 var cursorMoves = regexp.MustCompile(`\x1b\[[0-9;=?]*[A-Za-z]`)
 
 // A Log keeps the end of a machine's log, to show when the machine fails. It is

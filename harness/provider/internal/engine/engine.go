@@ -1,5 +1,5 @@
-// Package engine is the Docker engine, as the two back ends that use it need it. Every
-// container that it creates is labelled with its owner.
+// Package engine wraps the Docker engine for the container and docker providers. Every
+// container that it creates is labeled with its owner.
 package engine
 
 import (
@@ -87,8 +87,8 @@ func (e *Engine) Pull(ctx context.Context, name string, progress io.Writer) (ima
 	return found, err
 }
 
-// Follow reads the engine's account of a pull, a build or an import to its end,
-// copies a build's output to log, and returns the failure that it tells of.
+// Follow reads the engine's progress messages for a pull, a build or an import to its end,
+// copies a build's output to log, and returns the error that they report.
 func Follow(stream io.ReadCloser, log io.Writer) error {
 	defer stream.Close()
 	for messages := json.NewDecoder(stream); ; {
@@ -109,7 +109,7 @@ func Follow(stream io.ReadCloser, log io.Writer) error {
 }
 
 // Create makes a container for the named provider, and returns its name. It does not
-// stop for ctx half way, which would leave a container that nobody knows of.
+// stop for ctx half way, which would leave an untracked container.
 func (e *Engine) Create(ctx context.Context, kind string, c *container.Config, h *container.HostConfig) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-// Package host answers what back ends ask about the computer that bench runs on.
+// Package host describes the computer that bench runs on.
 package host
 
 import (
@@ -16,8 +16,8 @@ import (
 	"bench/tasks/cache"
 )
 
-// Platform returns this computer's system and processor, in Go's words. A test can
-// pretend to be on another by setting BENCH_PLATFORM, as to darwin/arm64.
+// Platform returns this computer's system and processor, as GOOS and GOARCH. A test
+// overrides them by setting BENCH_PLATFORM, for example to darwin/arm64.
 func Platform() (system, arch string) {
 	if system, arch, ok := strings.Cut(os.Getenv("BENCH_PLATFORM"), "/"); ok {
 		return system, arch
@@ -36,8 +36,8 @@ func CacheDir(c provider.Config, name string) string {
 
 var processors = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
-// GuestBinary returns the path of bench built for Linux on arch, which is in Go's
-// words or uname's: --guest-binary, or else this very program if it is that build,
+// GuestBinary returns the path of bench built for Linux on arch, as Go or uname
+// names it: --guest-binary, or else this program if it is that build,
 // or else the one that scripts/bench leaves in the cache.
 func GuestBinary(c provider.Config, arch string) (string, error) {
 	arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[arch], arch)

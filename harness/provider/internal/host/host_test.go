@@ -42,8 +42,8 @@ func TestGuestBinary(t *testing.T) {
 func TestDead(t *testing.T) {
 	ended := exec.Command("true")
 	require.NoError(t, ended.Run())
-	assert.True(t, Dead(fmt.Sprintf("%s-%d", place(), ended.Process.Pid)))
-	for _, owner := range []string{Owner(), place() + "-1", fmt.Sprint("elsewhere-", ended.Process.Pid), place() + "--5", ""} {
+	assert.True(t, Dead(fmt.Sprintf("%s-%d", pidSpace(), ended.Process.Pid)))
+	for _, owner := range []string{Owner(), pidSpace() + "-1", fmt.Sprint("elsewhere-", ended.Process.Pid), pidSpace() + "--5", ""} {
 		assert.False(t, Dead(owner), owner)
 	}
 }

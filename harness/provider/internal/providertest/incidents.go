@@ -87,7 +87,7 @@ func (w Watched) Incidents() string {
 	}
 	var text strings.Builder
 	for _, i := range incidents {
-		assert.WithinDuration(w.t, time.Now(), i.At, patience)
+		assert.WithinDuration(w.t, time.Now(), i.At, startTimeout)
 		fatal := map[bool]string{true: ", fatal"}[i.Fatal]
 		fmt.Fprintf(&text, "%s%s: %s %s\n", i.Cause, fatal, i.Program, i.What)
 	}

@@ -83,7 +83,7 @@ func Forward(t *testing.T, m provider.Machine, port int) int {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { l.Close() })
-	pour := func(to, from net.Conn) {
+	copyAndClose := func(to, from net.Conn) {
 		_, _ = io.Copy(to, from)
 		to.Close()
 	}
@@ -96,8 +96,8 @@ func Forward(t *testing.T, m provider.Machine, port int) int {
 			if inner, err := m.Abilities().Ports.Dial(t.Context(), port); err != nil {
 				outer.Close()
 			} else {
-				go pour(inner, outer)
-				go pour(outer, inner)
+				go copyAndClose(inner, outer)
+				go copyAndClose(outer, inner)
 			}
 		}
 	}()

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Doomed runs start in a second copy of the test binary, and returns what start
+// InSubprocess runs start in a second copy of the test binary, and returns what start
 // returned there, and a function that ends that process as kill -9 does. In the copy,
 // the test goes no further than this call.
-func Doomed(t *testing.T, start func() string) (said string, kill func()) {
+func InSubprocess(t *testing.T, start func() string) (result string, kill func()) {
 	t.Helper()
-	const variable, prefix = "BENCH_TEST_DOOMED", "doomed: "
+	const variable, prefix = "BENCH_TEST_SUBPROCESS", "result: "
 	if os.Getenv(variable) != "" {
 		fmt.Println(prefix + start())
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -36,8 +36,8 @@ func Doomed(t *testing.T, start func() string) (said string, kill func()) {
 	}
 	t.Cleanup(kill)
 	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if said, ok := strings.CutPrefix(lines.Text(), prefix); ok {
-			return said, kill
+		if result, ok := strings.CutPrefix(lines.Text(), prefix); ok {
+			return result, kill
 		}
 		t.Log(lines.Text())
 	}

@@ -19,8 +19,8 @@ import (
 	"bench/tasks"
 )
 
-// patience is enough for an emulated machine on a busy host.
-const patience = 10 * time.Minute
+// startTimeout is enough for an emulated machine on a busy host.
+const startTimeout = 10 * time.Minute
 
 // Run checks that p's machines are OSWorld's user's, and fresh each time.
 func Run(t *testing.T, p provider.Provider) {
@@ -71,7 +71,7 @@ func StartChrome(t *testing.T, m provider.Machine) {
 		conn, err := endpoint.Connect(ctx)
 		require.NoError(c, err)
 		conn.Close()
-	}, patience, 200*time.Millisecond)
+	}, startTimeout, 200*time.Millisecond)
 }
 
 // WantVNC checks that m greets a VNC client.

@@ -1,4 +1,6 @@
 // Package sandboxtest gives a test a real desktop.
+//
+// It is not a public package.
 package sandboxtest
 
 import (
