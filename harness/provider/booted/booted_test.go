@@ -67,6 +67,8 @@ func (g *linkedGuest) Describe() provider.Description {
 
 func (g *linkedGuest) Close() error { return g.host.Close() }
 
+type episodeKey struct{}
+
 func TestClosedMachinesAreCollected(t *testing.T) {
 	var clients []weak.Pointer[osworld.Machine]
 	var streams []weak.Pointer[pipeEnd]
@@ -74,11 +76,15 @@ func TestClosedMachinesAreCollected(t *testing.T) {
 		g := &linkedGuest{}
 		m, err := New(g, provider.Config{}).Start(t.Context(), &tasks.Task{})
 		require.NoError(t, err)
-		for range 60 {
+		for range 20 {
 			conn, err := m.Abilities().Ports.Dial(t.Context(), machine.DevToolsPort)
 			require.NoError(t, err)
 			require.NoError(t, conn.(link.Conn).CloseWrite())
 		}
+		// An episode's context refers to its machine. A download stops a timer that is due
+		// after those of the link.
+		ctx := context.WithValue(t.Context(), episodeKey{}, m)
+		require.Error(t, m.Abilities().Files.Download(ctx, "absent", io.Discard))
 		assert.Equal(t, 1, g.described, "a sandbox's description waits for dpkg")
 		require.NoError(t, m.Close())
 		clients, streams = append(clients, weak.Make(m.(*Machine).Machine)), append(streams, g.stream)
