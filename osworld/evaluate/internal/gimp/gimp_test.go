@@ -77,7 +77,7 @@ func TestComparisons(t *testing.T) {
 		{Name: "below the base", Func: "compare_images", Result: chequered, Expected: gold, Options: `{"reference_base_result":0.5}`},
 		{Name: "tiny", Func: "compare_images", Result: save(scene(6, 6, nil)), Expected: gold, Warning: "raises"},
 		{Name: "second differs", Func: "compare_image_list", Result: []any{cutOut, vivid}, Expected: []any{gold, gold}, Reason: "at 0,0"},
-		{Name: "no gold", Func: "compare_image_list", Result: []any{gold}, Expected: []any{nil}, Warning: "the task's"},
+		{Name: "no gold", Func: "compare_image_list", Result: []any{gold}, Expected: []any{nil}, Warning: "fault of the task"},
 		{Name: "broken gold", Func: "compare_image_list", Result: gold, Expected: broken, Err: "the expected file"},
 		{Name: "too few", Func: "compare_image_list", Result: []any{gold}, Expected: []any{gold, dark}, Score: 1, Warning: "only 1 of the 2"},
 	})

@@ -41,7 +41,7 @@ func TestEPUB(t *testing.T) {
 		{Name: "one member", Func: "compare_epub", Result: book("1.html", chapter), Expected: gold, Score: 1, Warning: "1 of the 2"},
 		{Name: "in a folder", Func: "compare_epub", Result: book("text/1.html", chapter), Expected: gold, Warning: "raises"},
 		{Name: "too long", Func: "compare_epub", Result: book("1.html", strings.Repeat(" ", bounded.MaxText+1)), Expected: gold, Reason: "over the limit", Warning: "raises"},
-		{Name: "broken gold", Func: "compare_epub", Result: gold, Expected: mt.File(t, "a.epub", "no"), Warning: "the task's"},
+		{Name: "broken gold", Func: "compare_epub", Result: gold, Expected: mt.File(t, "a.epub", "no"), Warning: "fault of the task"},
 		{Name: "not a zip", Func: "compare_epub", Result: mt.File(t, "a.epub", "no"), Expected: gold},
 	})
 }
