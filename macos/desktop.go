@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// lateChange is how long after an input the screen is first read.
+	// inputDelay is how long after an input the screen is first read.
 	inputDelay = 400 * time.Millisecond
 	// The screen has settled when two snapshots, settleGap apart, agree.
 	settleGap   = 100 * time.Millisecond

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// echoLimit is how long an element may take to show a focus or value that it was given.
+	// readBackLimit is how long an element may take to show a focus or value that it was given.
 	readBackLimit = 500 * time.Millisecond
 	menuLimit     = 2 * time.Second
 )
