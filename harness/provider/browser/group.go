@@ -1,6 +1,9 @@
 package browser
 
-import "regexp"
+import (
+	"regexp"
+	"syscall"
+)
 
 // The names of Chrome's processes in an incident.
 const (
@@ -17,6 +20,7 @@ const (
 type member struct {
 	pid, parent int
 	stopped     bool
+	handlers    uint64 // a bit for each signal that it handles, from signal 1
 	args        string // the command line, with any separators
 }
 
@@ -39,6 +43,18 @@ func (m member) name(browserPID int) string {
 		}
 	}
 	return otherChildName
+}
+
+// quitSignal returns the signal that has told the browser to quit between two scans,
+// or 0. Chrome removes that signal's handler as it runs it. A process that is
+// exiting loses all its handlers at once.
+func quitSignal(before, after member) syscall.Signal {
+	for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
+		if before.handlers&^after.handlers == 1<<(signal-1) {
+			return signal
+		}
+	}
+	return 0
 }
 
 // services returns the names, by PID, of the members that last as long as the

@@ -18,7 +18,9 @@ func listGroup(pgid int) ([]member, error) {
 		}
 		pid := int(p.Proc.P_pid)
 		args, _ := unix.SysctlRaw("kern.procargs2", pid) // empty for a process that has just exited
-		members = append(members, member{pid: pid, parent: int(p.Eproc.Ppid), stopped: p.Proc.P_stat == stateStopped, args: string(args)})
+		members = append(members, member{
+			pid: pid, parent: int(p.Eproc.Ppid), stopped: p.Proc.P_stat == stateStopped, handlers: uint64(p.Proc.P_sigcatch), args: string(args),
+		})
 	}
 	return members, err
 }

@@ -9,6 +9,13 @@ import (
 	"syscall"
 )
 
+// The fields of /proc/PID/stat, counted from the one after the name.
+const (
+	stateField    = 0
+	parentField   = 1
+	handlersField = 31
+)
+
 // listGroup returns the live processes of a process group.
 func listGroup(pgid int) ([]member, error) {
 	entries, err := os.ReadDir("/proc")
@@ -27,13 +34,15 @@ func listGroup(pgid int) ([]member, error) {
 		// Both reads come back empty for a process that has just exited.
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 		args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		// The state and the parent follow the name, which may hold any character.
+		// The other fields follow the name, which may hold any character.
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(fields) < 2 || fields[0] == "Z" {
+		if len(fields) <= handlersField || fields[stateField] == "Z" {
 			continue
 		}
-		parent, _ := strconv.Atoi(fields[1]) // the kernel writes a number
-		members = append(members, member{pid: pid, parent: parent, stopped: fields[0] == "T", args: string(args)})
+		// The kernel writes numbers in both.
+		parent, _ := strconv.Atoi(fields[parentField])
+		handlers, _ := strconv.ParseUint(fields[handlersField], 10, 64)
+		members = append(members, member{pid: pid, parent: parent, stopped: fields[stateField] == "T", handlers: handlers, args: string(args)})
 	}
 	return members, nil
 }

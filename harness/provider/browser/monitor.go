@@ -45,6 +45,7 @@ type monitor struct {
 
 	scanMu       sync.Mutex
 	services     map[int]string // their names, by PID
+	browser      member         // at the latest scan
 	stoppedScans int
 
 	mu        sync.Mutex
@@ -164,7 +165,7 @@ func (mon *monitor) recordExit() {
 	case exit.Signal != 0:
 		mon.addFatal(chromeName, mon.killedBy(exit.Signal))
 	case exit.Code == 0:
-		mon.addFatal(chromeName, "was told to quit, as by SIGTERM")
+		mon.addFatal(chromeName, "quit, as it does on SIGTERM")
 	default:
 		mon.addFatal(chromeName, fmt.Sprintf("ended (%s)", exit.Status))
 	}
@@ -191,12 +192,18 @@ func (mon *monitor) scan() error {
 	if err != nil {
 		return fmt.Errorf("listing Chrome's processes: %w", err)
 	}
-	alive := func(pid int) bool { return slices.ContainsFunc(members, func(m member) bool { return m.pid == pid }) }
-	if !alive(pid) {
+	index := func(pid int) int { return slices.IndexFunc(members, func(m member) bool { return m.pid == pid }) }
+	i := index(pid)
+	if i < 0 {
 		return nil // the exit status, which is about to arrive, explains the rest
 	}
+	// A browser that is quitting closes its tabs, and may live on once the Desktop opens a blank one.
+	if signal := quitSignal(mon.browser, members[i]); signal != 0 {
+		mon.addFault(chromeName, "was told to quit by "+unix.SignalName(signal))
+	}
+	mon.browser = members[i]
 	for pid, name := range mon.services {
-		if !alive(pid) {
+		if index(pid) < 0 {
 			mon.addFault(name, "was killed or crashed")
 			delete(mon.services, pid)
 		}

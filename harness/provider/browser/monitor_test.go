@@ -128,6 +128,22 @@ func TestFrozenBrowserIsShutDown(t *testing.T) {
 	assert.Equal(t, []string{"Chrome was frozen by SIGSTOP", "Chrome stayed frozen, so the browser was shut down"}, rigFaults(t.Context(), t, m))
 }
 
+func TestBrowserThatIsToldToQuit(t *testing.T) {
+	t.Parallel()
+	m := startOnFaultyPage(t)
+	signal(t, m, chromeName, syscall.SIGHUP)
+	awaitFault(t, m, "quit")
+}
+
+func TestQuitSignal(t *testing.T) {
+	const hangup, interrupt, terminate = 1 << 0, 1 << 1, 1 << 14
+	running := member{handlers: hangup | interrupt | terminate}
+	assert.Equal(t, syscall.SIGINT, quitSignal(running, member{handlers: hangup | terminate}))
+	assert.Zero(t, quitSignal(running, running))
+	assert.Zero(t, quitSignal(running, member{}), "a process that is exiting")
+	assert.Zero(t, quitSignal(member{}, running), "the first scan")
+}
+
 func TestPageThatHangsIsTheRigsFault(t *testing.T) {
 	t.Parallel() // it mostly waits
 	m := startOnFaultyPage(t)
