@@ -97,7 +97,7 @@ func keybinding(in metric.Input) (metric.Verdict, error) {
 func config(in metric.Input) (metric.Verdict, error) {
 	rules := judge.RulesOf(in.Expected)
 	if rules.Err == nil && !rules.Flag("expected") {
-		return metric.Fail("want nothing, which OSWorld never accepts").Warn("the task's rule has no text, so it can never pass"), nil
+		return judge.TaskFault("the rule has no text, so it can never pass"), nil
 	}
 	want := rules.Text("expected")
 	got, err := judge.Read(in.Result, bounded.ReadText)
