@@ -21,7 +21,8 @@ type Incident struct {
 	At    time.Time `json:"at"`
 	Cause Cause     `json:"cause"`
 	// Fatal is set if the incident accounts for a failure to drive or score the machine:
-	// the session has ended, or the agent has left a program frozen or the disk full.
+	// the session has ended, or the agent has killed a helper that setup launched, or
+	// has left a program frozen or the disk full.
 	Fatal bool `json:"fatal,omitempty"`
 }
 

@@ -49,7 +49,7 @@ func TestAKillTypedInATerminalIsTheAgents(t *testing.T) {
 	require.NoError(t, w.Abilities().Windows.ActivateWindow(t.Context(), machine.Window{Name: "gnome-terminal", ByClass: true}))
 	_, err := w.Desktop().Do(t.Context(), agent.Action{Kind: agent.Type, Text: "pkill -9 sleep\n"})
 	require.NoError(t, err)
-	w.Await("agent: sleep was killed by SIGKILL from the agent")
+	w.Await("agent, fatal: sleep was killed by SIGKILL from the agent")
 
 	w.Signal("gnome-terminal-server", syscall.SIGKILL) // the bus started it
 	w.Await("rig: gnome-terminal-server was killed by SIGKILL from outside the machine")

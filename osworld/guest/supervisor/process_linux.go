@@ -23,7 +23,9 @@ type process struct {
 	// session is set for a program of the desktop itself. agent is set for the agent's
 	// code, for what runs in a terminal, and for their descendants.
 	session, agent bool
-	threaded       bool
+	// service is set once the agent has signaled a helper that setup launched.
+	service  bool
+	threaded bool
 
 	// senders has the origin of each signal that was sent to it.
 	senders map[unix.Signal]origin
@@ -132,6 +134,13 @@ func (p *process) note(sig unix.Signal, from origin) {
 
 func (p *process) graphical() bool { return !p.ended && procs.Process{PID: p.pid}.Graphical() }
 
+// isService reports whether setup launched p, directly or through a shell, to work without
+// a window. Scoring may depend on it, as on the socat in front of DevTools.
+func (p *process) isService() bool {
+	launched := p.command == p || p.command != nil && p.command == p.parent && p.parent.name == "sh"
+	return launched && !p.agent && !p.session && !p.graphical()
+}
+
 // exiting reports whether p has ended or is about to.
 func (p *process) exiting() bool {
 	now, ok := procs.Find(p.pid)
@@ -154,5 +163,5 @@ func (p *process) followsParent(sig unix.Signal) bool {
 }
 
 func (p *process) incident(what string, cause machine.Cause) machine.Incident {
-	return machine.Incident{Program: p.name, What: what, Cause: cause, Fatal: p.session}
+	return machine.Incident{Program: p.name, What: what, Cause: cause, Fatal: p.session || p.service}
 }

@@ -51,6 +51,7 @@ func (s *supervisor) signalSent(sender *process, targets []*process, sig unix.Si
 		from := s.classify(sender, p)
 		from.broadcast, from.at = broadcast, time.Now()
 		p.note(sig, from)
+		p.service = from.cause == machine.ByAgent && p.isService()
 		if sig == unix.SIGKILL || slices.Contains(quitSignals, sig) || from.cause != "" && slices.Contains(crashSignals, sig) {
 			p.toldToQuit = from.at
 		}
