@@ -97,8 +97,10 @@ func (e *Episode) Explain(ctx context.Context, err error) error {
 	if monitorErr := e.checkMonitor(ctx); monitorErr != nil {
 		fmt.Fprintln(e.log, monitorErr)
 	}
-	broke := e.summary(func(incident machine.Incident) bool { return incident.Fatal && incident.Cause == machine.ByAgent })
-	if broke != "" && e.turnEnded && !e.AdHoc {
+	fatal := func(cause machine.Cause) string {
+		return e.summary(func(incident machine.Incident) bool { return incident.Fatal && incident.Cause == cause })
+	}
+	if broke := fatal(machine.ByAgent); broke != "" && fatal(machine.ByRig) == "" && e.turnEnded && !e.AdHoc {
 		e.row.Score, e.row.Reason = new(0.0), "the agent left the machine unusable: "+broke
 		if e.row.Outcome == "" {
 			e.row.Outcome = string(agent.Crashed)
