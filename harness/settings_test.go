@@ -35,7 +35,7 @@ func TestEachFieldOfOptionsIsASetting(t *testing.T) {
 }
 
 func TestProvidersAndAgentsGetTheirSettings(t *testing.T) {
-	derived := []string{"Live", "Reader", "DryRun"} // the plan works these out
+	derived := []string{"Live", "Reader", "DryRun", "Limits"} // the plan works these out, or leaves the default
 	configs := slices.Concat(fieldsOf[provider.Config](), fieldsOf[variant.Config]())
 	assert.Subset(t, append(fieldsOf[Options](), derived...), configs, "a field of a Config is filled from the field of Options with its name")
 	for _, s := range setting.All() {

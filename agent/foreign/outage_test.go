@@ -157,7 +157,7 @@ func TestAnAgentThatWaitsForeverIsAnError(t *testing.T) {
 	ctx, cancel := clock.WithLimit(t.Context(), time.Minute, timeUp, &log)
 	defer cancel()
 	p := runSteps(ctx, openClient(t, "Caller", url, "tries=100", "pause=60"), new(desktoptest.SimJournal), 2)
-	requireOutage(t, p, "still failing after 300ms .* status 429")
+	assert.False(t, requireOutage(t, p, "still failing after 300ms .* status 429").Fatal)
 	assert.Contains(t, log.String(), "a request to the agent's model failed (1 in a row): status 429")
 }
 

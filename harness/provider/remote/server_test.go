@@ -109,6 +109,12 @@ func TestEverySettingReachesTheRemoteSideOrIsMarkedLocal(t *testing.T) {
 
 func nonZero(t *testing.T, of reflect.Type) reflect.Value {
 	value := reflect.New(of)
+	if of.Kind() == reflect.Struct {
+		for field, member := range value.Elem().Fields() {
+			member.Set(nonZero(t, field.Type))
+		}
+		return value.Elem()
+	}
 	for _, text := range []string{`true`, `7`, `"set"`, `["set"]`, `{"a": "set"}`} {
 		if json.Unmarshal([]byte(text), value.Interface()) == nil && !value.Elem().IsZero() {
 			return value.Elem()

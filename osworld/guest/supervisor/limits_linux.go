@@ -125,7 +125,7 @@ func (s *supervisor) checkDisk(folder string) {
 	if unix.Statfs(folder, &fs) != nil || unix.Stat(folder, &stat) != nil {
 		return
 	}
-	used := int64(fs.Blocks-fs.Bfree) * int64(fs.Bsize)
+	used := int64(fs.Blocks-fs.Bfree) * fs.Bsize
 	d := s.usage.disks[stat.Dev]
 	if d == nil {
 		d = &disk{}
@@ -136,12 +136,12 @@ func (s *supervisor) checkDisk(folder string) {
 	}
 	d.used, d.agentUsed = used, min(d.agentUsed, used)
 	wasFull := d.full
-	d.full = int64(fs.Bavail)*int64(fs.Bsize) < fullMargin
+	d.full = int64(fs.Bavail)*fs.Bsize < fullMargin
 	if d.full && !wasFull {
 		cause := s.diskCause(d)
 		s.record(machine.Incident{
 			Program: "the file system of " + folder,
-			What:    fmt.Sprintf("became full (the limit is %s)", units.BytesSize(float64(int64(fs.Blocks)*int64(fs.Bsize)))),
+			What:    fmt.Sprintf("became full (the limit is %s)", units.BytesSize(float64(int64(fs.Blocks)*fs.Bsize))),
 			Cause:   cause, Fatal: cause == machine.ByAgent, // scoring may need to write a file
 		})
 	}

@@ -48,9 +48,10 @@ func dialPipe(address, peer string) (*pipe, error) {
 	for option := range strings.SplitSeq(strings.TrimPrefix(address, "unix:"), ",") {
 		key, value, _ := strings.Cut(option, "=")
 		value, _ = url.PathUnescape(value)
-		if key == "path" {
+		switch key {
+		case "path":
 			socket = value
-		} else if key == "abstract" {
+		case "abstract":
 			socket = "@" + value
 		}
 	}
