@@ -39,9 +39,9 @@ func Median(xs []float64) float64 {
 
 // Wilson returns Wilson's interval for a rate p seen in n trials.
 func Wilson(p, n float64) Interval {
-	centre := (p + z*z/(2*n)) / (1 + z*z/n)
+	center := (p + z*z/(2*n)) / (1 + z*z/n)
 	half := z * math.Sqrt(p*(1-p)/n+z*z/(4*n*n)) / (1 + z*z/n)
-	return Interval{max(0, min(p, centre-half)), min(1, max(p, centre+half))}
+	return Interval{max(0, min(p, center-half)), min(1, max(p, center+half))}
 }
 
 // Score returns the mean over tasks of each task's mean, so that tasks weigh the

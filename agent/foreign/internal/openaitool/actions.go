@@ -59,7 +59,8 @@ func readCall(c responses.ResponseComputerToolCall) computer.Call {
 			continue
 		}
 		a, err := in.action()
-		if call.Invalid = err; err != nil {
+		if err != nil {
+			call.Invalid = err
 			break
 		}
 		call.Actions = append(call.Actions, a)
