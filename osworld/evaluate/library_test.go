@@ -43,6 +43,11 @@ func TestNoNameIsInTwoSets(t *testing.T) {
 		total += len(set)
 	}
 	assert.Len(t, Metrics(), total)
+	total = 0
+	for _, set := range getterSets {
+		total += len(set)
+	}
+	assert.Len(t, GetterNames(), total)
 }
 
 func TestABugInAMetricIsAnError(t *testing.T) {
