@@ -31,6 +31,7 @@ func Do(ctx context.Context, goal AdHocGoal, o Options) (Result, error) {
 		return Result{}, &UsageError{err}
 	}
 	o.Tasks, o.Label = []*tasks.Task{t}, cmp.Or(o.Label, "do")
+	o.Repeat, o.Shard = 1, ""
 	p, err := newPlan(ctx, o, mode{dryRun: !o.Act})
 	if err != nil {
 		return Result{}, err
@@ -57,8 +58,12 @@ func Do(ctx context.Context, goal AdHocGoal, o Options) (Result, error) {
 const adHocName = "errand"
 
 // blankTask stands for a machine with nothing to do.
-func blankTask() *tasks.Task {
-	return &tasks.Task{Name: adHocName, ID: adHocName, Evaluator: tasks.Evaluator{Infeasible: true}, Raw: json.RawMessage("{}")}
+func blankTask(onMac bool) *tasks.Task {
+	t := &tasks.Task{Name: adHocName, ID: adHocName, Evaluator: tasks.Evaluator{Infeasible: true}, Raw: json.RawMessage("{}")}
+	if onMac {
+		t.Bench.Needs = []string{"macos"}
+	}
+	return t
 }
 
 // isAdHoc reports whether t stands for an AdHocGoal, or is blank.
@@ -67,13 +72,10 @@ func isAdHoc(t *tasks.Task) bool { return t.Source == "" && t.Name == adHocName 
 var hasScheme = regexp.MustCompile(`^([a-z]+://|about:)`)
 
 func (g AdHocGoal) task(o Options) (*tasks.Task, error) {
-	t := blankTask()
-	t.Instruction, t.Bench = g.Text, tasks.Bench{Start: g.Open, Facts: g.Facts, Secrets: g.Secrets}
-	if o.Provider == "macos" {
-		if g.Open != "" && !o.Act {
-			return nil, errors.New("--open would start a browser on this Mac; add --act, or leave it out")
-		}
-		t.Bench.Needs = []string{"macos"}
+	t := blankTask(o.Provider == "macos")
+	t.Instruction, t.Bench.Start, t.Bench.Facts, t.Bench.Secrets = g.Text, g.Open, g.Facts, g.Secrets
+	if o.Provider == "macos" && g.Open != "" && !o.Act {
+		return nil, errors.New("--open would start a browser on this Mac; add --act, or leave it out")
 	}
 	switch info, err := os.Stat(g.Open); {
 	case err == nil && info.IsDir():

@@ -17,8 +17,8 @@ import (
 )
 
 // An Env gives one fresh machine after another: [Env.Reset] starts an episode,
-// [Env.Desktop] drives it, and [Env.Score] judges it. Its methods must not be
-// called at the same time as Reset or Close.
+// [Env.Desktop] drives it, and [Env.Score] judges it. No method may be called at the
+// same time as Reset or Close, and neither Row nor Score at the same time as Score.
 type Env struct {
 	plan    *plan
 	current *episode.Episode // nil when no machine is up
@@ -66,7 +66,7 @@ func (e *Env) Reset(ctx context.Context, t *tasks.Task) (agent.Goal, error) {
 		return agent.Goal{}, err
 	}
 	if t == nil {
-		t = blankTask()
+		t = blankTask(e.plan.Provider == "macos")
 	}
 	if err := e.plan.admit(t); err != nil {
 		return agent.Goal{}, &UsageError{err}
@@ -170,6 +170,11 @@ func (e *Env) end(cause error) (results.Row, error) {
 		return ended.Skipped(skip.Reason), nil
 	}
 	err := ended.Close()
+	if temporary := e.release != nil && e.plan.Out == ""; temporary {
+		// Nobody reads these files. The empty folder keeps its attempt's number taken.
+		_ = os.RemoveAll(ended.Dir)
+		_ = os.Mkdir(ended.Dir, 0o755)
+	}
 	return ended.Row(errors.Join(cause, err)), err
 }
 

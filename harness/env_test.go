@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent"
+	"bench/harness/provider/catalog"
+	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
 )
@@ -52,6 +54,44 @@ func TestAnEnvGivesAFreshMachineAtEachReset(t *testing.T) {
 	assert.Equal(t, []int{2, 2}, []int{rig.started, rig.closed})
 	_, err = env.Reset(t.Context(), task)
 	assert.ErrorContains(t, err, "closed")
+}
+
+func TestAnEnvWithNoOutKeepsOnlyTheCurrentEpisodesFiles(t *testing.T) {
+	o, _ := lampOptions(t)
+	o.Out = ""
+	env := newLampEnv(t, o)
+	for range 3 {
+		_, err := env.Reset(t.Context(), o.Tasks[0])
+		require.NoError(t, err)
+	}
+	files, err := filepath.Glob(filepath.Join(env.dir, o.Tasks[0].Name, "*", results.TaskFile))
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(env.dir, o.Tasks[0].Name, "attempt-3", results.TaskFile)}, files)
+}
+
+func TestAnEnvOnAMacNeedsNoTask(t *testing.T) {
+	o, rig := lampOptions(t)
+	rig.offer.System, rig.offer.Own = machine.SystemMac, true
+	env, err := NewEnv(catalog.WithSubstitute(t.Context(), "macos", *o.kind), Options{Provider: "macos", Act: true})
+	require.NoError(t, err)
+	_, err = env.Reset(t.Context(), nil)
+	assert.NoError(t, errors.Join(err, env.Close()))
+}
+
+func TestDoPlaysOneEpisodeWhateverTheSchedule(t *testing.T) {
+	o, rig := lampOptions(t)
+	rig.offer.Open = true
+	o.Agent, o.Act, o.Repeat, o.Shard = "noop", true, 2, "2/2"
+	result, err := Do(o.context(t.Context()), AdHocGoal{Text: "Look"}, o.Options)
+	require.NoError(t, err)
+	assert.Len(t, result.Rows, 1)
+}
+
+func TestAnEmptyAllowNetIsNoError(t *testing.T) {
+	o, _ := lampOptions(t)
+	o.AllowNet = []string{""}
+	_, rows := mustRun(t, o)
+	assert.Equal(t, results.Pass, rows[0].Status)
 }
 
 func TestResetSaysWhoseFaultAFailureIs(t *testing.T) {

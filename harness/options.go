@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,6 +93,8 @@ func (o *Options) complete() error {
 	if o.Classifier != "" {
 		o.Classifier, o.Classifiers = "", []string{o.Classifier}
 	}
+	// An empty --allow-net, as an unset shell variable gives, allows nothing.
+	o.AllowNet = slices.DeleteFunc(slices.Clone(o.AllowNet), func(value string) bool { return value == "" })
 	if o.OnEvent == nil {
 		o.OnEvent = func(Event) {}
 	}

@@ -5,6 +5,7 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,8 @@ type Machine struct {
 func Start(ctx context.Context, o harness.Options) (*Machine, error) {
 	m := &Machine{}
 	switch len(o.Tasks) {
-	case 0:
+	case 0: // a person with no task may want any page
+		o.Tier = cmp.Or(o.Tier, "live")
 	case 1:
 		m.Task = o.Tasks[0]
 	default:

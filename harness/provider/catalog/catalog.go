@@ -5,6 +5,7 @@ package catalog
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"bench/harness/provider"
@@ -47,8 +48,9 @@ func optionalFlags(c provider.Config) map[string]bool {
 		"url":    c.URL != "",
 		"image":  c.Image != "",
 		"disk":   c.Disk != "",
-		"accel":  c.Accel != "",
 		"headed": c.Headed,
+		// The variable is set for every run on a host, whatever the provider.
+		"accel": c.Accel != "" && c.Accel != os.Getenv("BENCH_ACCEL"),
 		// With --host it is the program that is copied there, whatever the provider.
 		"guest-binary": c.GuestBinary != "" && c.Host == "",
 	}
