@@ -26,9 +26,16 @@ type Env struct {
 	dir string
 	// release frees what the Env alone holds. It is nil for the Envs of a run.
 	release func() error
+	// pool is the one that gave the Env, or nil.
+	pool *Pool
+	// scoreErr is the error of the current episode's latest Score, or errNotScored.
+	scoreErr error
 }
 
-var errNoEpisode = errors.New("no episode is under way; call Reset first")
+var (
+	errNoEpisode = errors.New("no episode is under way; call Reset first")
+	errNotScored = errors.New("the episode was ended before it was scored")
+)
 
 // NewEnv checks the options and prepares their provider. It starts no machine.
 // o.Tasks, if given, guide the choice of the provider and the tier. The agent is the
@@ -62,7 +69,7 @@ func (e *Env) Reset(ctx context.Context, t *tasks.Task) (agent.Goal, error) {
 	if e.plan == nil {
 		return agent.Goal{}, errors.New("the Env is closed")
 	}
-	if _, err := e.end(nil); err != nil {
+	if err := e.End(nil); err != nil {
 		return agent.Goal{}, err
 	}
 	if t == nil {
@@ -75,13 +82,17 @@ func (e *Env) Reset(ctx context.Context, t *tasks.Task) (agent.Goal, error) {
 	j := e.plan.job(t, v)
 	j.root, j.Try, j.Label = e.dir, 1, e.plan.Label
 	j.Run = runName(e.plan.started, cmp.Or(j.Label, v.Name))
-	for j.Attempt = 1; runfolder.Exists(j.dir()); {
-		j.Attempt++
+	if e.pool != nil {
+		e.pool.place(&j)
+	} else {
+		for j.Attempt = 1; runfolder.Exists(j.dir()); {
+			j.Attempt++
+		}
 	}
+	e.scoreErr = errNotScored
 	if err := e.reset(ctx, j); err != nil {
 		err = e.current.Explain(ctx, err)
-		_, closeErr := e.end(err)
-		return agent.Goal{}, errors.Join(err, closeErr)
+		return agent.Goal{}, errors.Join(err, e.End(cmp.Or(context.Cause(ctx), err)))
 	}
 	return e.current.Goal(), nil
 }
@@ -126,8 +137,22 @@ func (e *Env) Score(ctx context.Context, outcome agent.Outcome) (results.Row, er
 	if e.current == nil {
 		return results.Row{}, errNoEpisode
 	}
-	err := e.score(ctx, outcome, nil)
-	return e.current.Row(err), err
+	e.scoreErr = e.score(ctx, outcome, nil)
+	return e.current.Row(e.scoreErr), e.scoreErr
+}
+
+// End ends the current episode, if any, and its machine. If the Env is a [Pool]'s, the
+// episode's row is then on disk: an error with cause as its reason, or for a nil cause,
+// the row of the latest Score. The error is a failure to write the episode's record.
+func (e *Env) End(cause error) error {
+	if e.current == nil {
+		return nil
+	}
+	row, err := e.end(cmp.Or(cause, e.scoreErr))
+	if e.pool != nil {
+		err = errors.Join(err, e.pool.record(row))
+	}
+	return err
 }
 
 // score takes what an agent's Run returned.
@@ -213,7 +238,7 @@ func (e *Env) ScreenPort() int {
 
 // Close ends the machine, and all that the Env started. It may be called twice.
 func (e *Env) Close() error {
-	_, err := e.end(nil)
+	err := e.End(nil)
 	if e.release != nil {
 		err = errors.Join(err, e.release())
 	}

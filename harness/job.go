@@ -56,7 +56,7 @@ func (p *plan) episodeConfig(j job) episode.Config {
 	return episode.Config{
 		Task: t, AdHoc: isAdHoc(t), System: p.facts[t].needs.System, Variant: v,
 		Row: row, Dir: j.dir(), Secrets: p.secrets.With(t.Bench.Secrets),
-		Machine: p.machine, Offer: p.offer,
+		Machine: p.machine, Offer: p.offer, App: p.appFor(t), Metrics: p.metrics,
 		MaxSteps: p.MaxSteps, Timeout: p.Timeout, Prices: p.prices, Budget: p.budget, Spent: j.spent,
 		Policy: p.facts[t].policy, Approve: p.Approve,
 		OnPhase:    func(name string) { p.OnEvent(PhaseStarted{j.EpisodeID, name}) },

@@ -49,6 +49,11 @@ type Options struct {
 	AllowNet                        []string
 	Host, SSHKey, KnownHosts        string
 
+	Site string
+	// Metrics are the values of --metric.
+	Metrics       []string
+	MetricTimeout time.Duration
+
 	Repeat, Jobs, MaxSteps int
 	Timeout                time.Duration
 	MaxCost                float64

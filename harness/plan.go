@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bench/agent/backends"
+	"bench/harness/fixture"
 	"bench/harness/internal/cost"
 	"bench/harness/internal/episode"
 	"bench/harness/internal/redact"
@@ -16,6 +17,8 @@ import (
 	"bench/harness/provider"
 	"bench/harness/provider/catalog"
 	"bench/harness/setting"
+	"bench/osworld/evaluate"
+	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
 )
@@ -53,6 +56,9 @@ type plan struct {
 
 	policy *episode.Policy // of --policy, or nil
 	facts  map[*tasks.Task]taskFacts
+
+	app     *fixture.App // of --site, or nil
+	metrics evaluate.Custom
 
 	machine  provider.Config
 	place    catalog.Place
@@ -95,6 +101,12 @@ func (p *plan) readSettings() (err error) {
 	if p.prices, err = cost.NewPrices(p.Prices); err != nil {
 		return err
 	}
+	if p.app, err = fixture.NewApp(p.Site); err != nil {
+		return err
+	}
+	if p.metrics, err = evaluate.NewCustom(p.Metrics, p.MetricTimeout); err != nil {
+		return err
+	}
 	p.budget = cost.NewBudget(p.MaxCost)
 	return p.chooseVariants()
 }
@@ -125,6 +137,10 @@ func (p *plan) decide(ctx context.Context) error {
 	if p.offer.MaxJobs > 0 {
 		p.Jobs = min(p.Jobs, p.offer.MaxJobs)
 	}
+	if p.Jobs > 1 && slices.ContainsFunc(p.Tasks, p.resetsApp) {
+		fmt.Fprintln(p.machine.Progress, "warning: --jobs is taken as 1, since bench.reset would wipe the application under another episode")
+		p.Jobs = 1
+	}
 	return p.probeVariants(ctx)
 }
 
@@ -138,7 +154,7 @@ func (p *plan) admit(list ...*tasks.Task) error {
 		facts, known := p.facts[t]
 		var needsErr, policyErr error
 		if !known {
-			facts.needs, needsErr = needs.Of(t)
+			facts.needs, needsErr = needs.Of(t, p.metrics)
 		}
 		facts.policy, policyErr = episode.PolicyFor(t, p.policy, p.offer.Own)
 		errs = append(errs, needsErr, policyErr)
@@ -236,6 +252,9 @@ func (p *plan) runnable(t *tasks.Task) bool {
 func (p *plan) cannotRun(t *tasks.Task, v *variant.Variant) error {
 	n := p.facts[t].needs
 	n.Desktop = n.Desktop || p.Watch
+	if p.appFor(t) != nil {
+		n.Add(machine.Needs{Abilities: []machine.Ability{machine.CanSite}})
+	}
 	why, err := n.Unmet(p.Provider, p.offer)
 	switch {
 	case err != nil:
@@ -243,6 +262,10 @@ func (p *plan) cannotRun(t *tasks.Task, v *variant.Variant) error {
 	case why != "":
 	case n.Web && p.Tier != "" && p.Tier != tierLive:
 		why = "needs the web: use --tier live"
+	case p.app == nil && needs.WantsApplication(t):
+		why = "has no site to show: give --site URL, or name a folder beside the task's file in bench.site"
+	case p.Jobs > 1 && p.driven && p.resetsApp(t):
+		why = "has a bench.reset, which would wipe the application under another episode: use --jobs 1"
 	case v.Cannot != nil:
 		why = v.Cannot(t)
 	}
@@ -251,6 +274,20 @@ func (p *plan) cannotRun(t *tasks.Task, v *variant.Variant) error {
 	}
 	return &SkipError{t.Name, why}
 }
+
+// appFor returns the application that is t's site, or nil. Of the tasks that come with
+// bench or OSWorld, only those that have a site get it.
+func (p *plan) appFor(t *tasks.Task) *fixture.App {
+	switch {
+	case isAdHoc(t) && t.Bench.Start != "":
+		return nil
+	case isAdHoc(t), t.Source == tasks.File, t.Bench.Start != "":
+		return p.app
+	}
+	return nil
+}
+
+func (p *plan) resetsApp(t *tasks.Task) bool { return p.app != nil && t.Bench.Reset != "" }
 
 func isSkip(err error) bool {
 	_, skip := errors.AsType[*SkipError](err)

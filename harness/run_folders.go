@@ -24,15 +24,21 @@ func (r *run) openFolders() error {
 			return &UsageError{fmt.Errorf("%s holds a run with other --classifier flags; use the same ones to resume it, or another --out", r.dir)}
 		}
 		folder, err := runfolder.Open(dir, r.settings(v, started), r.Tasks)
-		if _, unwritten := errors.AsType[*runfolder.WriteError](err); unwritten {
-			return err
-		} else if err != nil {
-			return &UsageError{err}
+		if err != nil {
+			return folderError(err)
 		}
 		r.folders[v] = folder
 		r.budget.Spend(folder.Spent)
 	}
 	return nil
+}
+
+// folderError marks an error from opening a run folder as bad usage, unless the disk failed.
+func folderError(err error) error {
+	if _, unwritten := errors.AsType[*runfolder.WriteError](err); unwritten || err == nil {
+		return err
+	}
+	return &UsageError{err}
 }
 
 // chooseDir returns the time in the run's name. A default folder is never resumed,

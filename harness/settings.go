@@ -36,6 +36,9 @@ func (p *plan) settings(v *variant.Variant, started time.Time) results.Settings 
 	if o.Disk != "" {
 		o.Disk = filepath.Base(o.Disk)
 	}
+	if o.Site != "" {
+		o.Site = "given" // an application may come back on another port
+	}
 	s.Flags = maps.Clone(v.Flags)
 	for _, each := range setting.All() {
 		if each.Store == setting.InFlags {

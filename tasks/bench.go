@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -44,17 +45,26 @@ func (t *Task) decodeBench(raw json.RawMessage) error {
 
 func (t *Task) checkSite() error {
 	b := &t.Bench
-	if b.Site == "" {
-		if b.Start != "" {
-			return errors.New("bench.start: there is no bench.site for it to be a page of")
+	if b.Site == "" && b.Start == "" && b.Reset == "" {
+		return nil
+	}
+	b.Start = "/" + strings.TrimPrefix(strings.TrimPrefix(b.Start, SiteOrigin), "/")
+	if b.Reset != "" {
+		b.Reset = strings.TrimPrefix(b.Reset, SiteOrigin)
+		if _, err := url.ParseRequestURI(b.Reset); err != nil || !strings.HasPrefix(b.Reset, "/") {
+			return fmt.Errorf("bench.reset: %q is not a path; write one such as /test/reset, and give the address with --site", b.Reset)
 		}
+	}
+	if t.Files == (noFiles{}) {
+		b.Site = ""
+	}
+	if b.Site == "" {
 		return nil
 	}
 	b.Site = path.Clean(b.Site)
 	if info, err := fs.Stat(t.Files, b.Site); err != nil || !info.IsDir() {
-		return fmt.Errorf("bench.site: %q is not a folder beside the task file", b.Site)
+		return fmt.Errorf("bench.site: %q is not a folder beside the task file; for a running application, leave it out and give --site URL", b.Site)
 	}
-	b.Start = "/" + strings.TrimPrefix(strings.TrimPrefix(b.Start, SiteOrigin), "/")
 	return nil
 }
 

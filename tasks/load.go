@@ -117,8 +117,8 @@ func (t *Task) decode(data []byte) (err error) {
 	if err := t.decodeBench(f.Bench); err != nil {
 		return err
 	}
-	if t.Bench.Site == "" && len(filled) != len(data) {
-		return errors.New("bench.site: missing, though the task uses {SITE}; name the folder that holds the site")
+	if t.Bench.Start == "" && len(filled) != len(data) {
+		t.Bench.Start = "/"
 	}
 	t.Hash, err = t.hash()
 	return err

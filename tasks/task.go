@@ -84,9 +84,12 @@ type Getter struct {
 
 // Bench is the task's optional "bench" key.
 type Bench struct {
-	// Site is a folder of Files, served at [SiteOrigin] and opened at Start.
+	// Site is a folder of Files, served at [SiteOrigin] and opened at Start. A task
+	// with a Start and no Site is for a running application, which --site names.
 	Site  string `json:"site,omitempty"`
 	Start string `json:"start,omitempty"`
+	// Reset is a path of that application, to POST before each episode.
+	Reset string `json:"reset,omitempty"`
 	// Solution must score 1, and NearMiss less.
 	Solution []Move `json:"solution,omitempty"`
 	NearMiss []Move `json:"near_miss,omitempty"`

@@ -18,9 +18,14 @@ type Names struct {
 func (t *Task) Validate(known Names) error {
 	var errs []error
 	check := func(place, what, name string, names []string) {
-		if !slices.Contains(names, name) {
-			errs = append(errs, fmt.Errorf("%s: %s: unknown %s %q; the nearest are %s", t.Path, place, what, name, suggest.Nearest(name, names)))
+		if slices.Contains(names, name) {
+			return
 		}
+		remedy := "the nearest are " + suggest.Nearest(name, names)
+		if what == "metric" {
+			remedy += "; for one of your own, give --metric " + name + "=COMMAND"
+		}
+		errs = append(errs, fmt.Errorf("%s: %s: unknown %s %q; %s", t.Path, place, what, name, remedy))
 	}
 	e := &t.Evaluator
 	for i, step := range t.Config {

@@ -36,33 +36,43 @@ type runFlags struct {
 
 // add gives the command the flags of those groups of settings.
 func (r *runFlags) add(cmd *cobra.Command, groups ...setting.Group) {
+	for _, s := range setting.All() {
+		if slices.Contains(groups, s.Group) {
+			r.addSetting(cmd, s)
+		}
+	}
+}
+
+// addNamed gives the command the flag of one setting, with its own help.
+func (r *runFlags) addNamed(cmd *cobra.Command, flag, help string) {
+	s := setting.All()[slices.IndexFunc(setting.All(), func(s setting.Setting) bool { return s.Flag == flag })]
+	s.Help = help
+	r.addSetting(cmd, s)
+}
+
+func (r *runFlags) addSetting(cmd *cobra.Command, s setting.Setting) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	for _, s := range setting.All() {
-		if !slices.Contains(groups, s.Group) {
-			continue
-		}
-		switch p := s.Pointer(&r.Options).(type) {
-		case *string:
-			flags.StringVarP(p, s.Flag, s.Shorthand, defaultOf[string](s), s.Help)
-		case *[]string:
-			flags.StringArrayVarP(p, s.Flag, s.Shorthand, nil, s.Help)
-		case *bool:
-			flags.BoolVarP(p, s.Flag, s.Shorthand, false, s.Help)
-		case *int:
-			flags.IntVarP(p, s.Flag, s.Shorthand, defaultOf[int](s), s.Help)
-		case *int64:
-			flags.Int64VarP(p, s.Flag, s.Shorthand, defaultOf[int64](s), s.Help)
-		case *float64:
-			flags.Float64VarP(p, s.Flag, s.Shorthand, defaultOf[float64](s), s.Help)
-		case *time.Duration:
-			flags.DurationVarP(p, s.Flag, s.Shorthand, defaultOf[time.Duration](s), s.Help)
-		default:
-			panic(fmt.Sprintf("--%s has the type %T, for which there is no kind of flag", s.Flag, p))
-		}
-		if flag := flags.Lookup(s.Flag); s.Once {
-			flag.Value = &once{Value: flag.Value}
-		}
+	switch p := s.Pointer(&r.Options).(type) {
+	case *string:
+		flags.StringVarP(p, s.Flag, s.Shorthand, defaultOf[string](s), s.Help)
+	case *[]string:
+		flags.StringArrayVarP(p, s.Flag, s.Shorthand, nil, s.Help)
+	case *bool:
+		flags.BoolVarP(p, s.Flag, s.Shorthand, false, s.Help)
+	case *int:
+		flags.IntVarP(p, s.Flag, s.Shorthand, defaultOf[int](s), s.Help)
+	case *int64:
+		flags.Int64VarP(p, s.Flag, s.Shorthand, defaultOf[int64](s), s.Help)
+	case *float64:
+		flags.Float64VarP(p, s.Flag, s.Shorthand, defaultOf[float64](s), s.Help)
+	case *time.Duration:
+		flags.DurationVarP(p, s.Flag, s.Shorthand, defaultOf[time.Duration](s), s.Help)
+	default:
+		panic(fmt.Sprintf("--%s has the type %T, for which there is no kind of flag", s.Flag, p))
+	}
+	if flag := flags.Lookup(s.Flag); s.Once {
+		flag.Value = &once{Value: flag.Value}
 	}
 }
 
@@ -115,4 +125,12 @@ func (r *runFlags) optionsFor(cmd *cobra.Command, selectors []string) (o harness
 	}
 	o.Tasks, err = r.library(cmd).Select(cmd.Context(), selectors...)
 	return o, err
+}
+
+// optionsForAny is optionsFor where no selector means no task.
+func (r *runFlags) optionsForAny(cmd *cobra.Command, selectors []string) (harness.Options, error) {
+	if len(selectors) == 0 {
+		return r.options(cmd)
+	}
+	return r.optionsFor(cmd, selectors)
 }

@@ -29,6 +29,7 @@ const (
 var commands = []func() *cobra.Command{
 	newRunCommand,
 	newTasksCommand,
+	newServeCommand,
 	newUpCommand,
 	newDoCommand,
 	newInspectCommand,
@@ -38,6 +39,7 @@ var commands = []func() *cobra.Command{
 	newResultsCommand,
 	newCompareCommand,
 	newGateCommand,
+	newRescoreCommand,
 	newReplayCommand,
 	newReportCommand,
 	newMergeCommand,

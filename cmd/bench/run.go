@@ -50,7 +50,7 @@ has closed; 2 bad usage, or nothing to run; 3 unfinished; 130 interrupted.`,
 			return verdictOf(result)
 		},
 	}
-	flags.add(cmd, setting.Agent, setting.Spending, setting.Schedule, setting.Screen, setting.Episode)
+	flags.add(cmd, setting.Agent, setting.Spending, setting.Schedule, setting.Screen, setting.Episode, setting.Site, setting.Metric)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the rows as JSON Lines, and nothing else, on standard output")
 	flags.addLibrary(cmd)
 	flags.add(cmd, setting.Machine, setting.Host)

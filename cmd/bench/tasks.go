@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bench/harness/needs"
+	"bench/osworld/evaluate"
 	"bench/results/table"
 	"bench/tasks"
 	"bench/tasks/cache"
@@ -26,8 +28,10 @@ func newTasksCommand() *cobra.Command {
 	return cmd
 }
 
+const metricHelp = "a metric of your own that the tasks name, as `NAME=COMMAND`; it is not run"
+
 func newTasksListCommand() *cobra.Command {
-	var flags libraryFlags
+	var flags runFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "list [TASK...]",
@@ -57,12 +61,13 @@ func newTasksListCommand() *cobra.Command {
 		},
 	}
 	flags.addLibrary(cmd)
+	flags.addNamed(cmd, "metric", metricHelp)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON line a task")
 	return cmd
 }
 
 func newTasksShowCommand() *cobra.Command {
-	var flags libraryFlags
+	var flags runFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "show TASK...",
@@ -84,6 +89,7 @@ func newTasksShowCommand() *cobra.Command {
 		},
 	}
 	flags.addLibrary(cmd)
+	flags.addNamed(cmd, "metric", metricHelp)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each task's file as a JSON line, with each secret as ${name}")
 	return cmd
 }
@@ -102,9 +108,10 @@ func printTask(w io.Writer, t *tasks.Task, l needs.Listing) {
 	say("file", t.Path)
 	say("instruction", strings.Split(l.Instruction, "\n")...)
 	say("needs", l.Summary())
-	if t.Bench.Site != "" {
-		say("site", t.Bench.Site+", opened at "+tasks.SiteOrigin+t.Bench.Start)
+	if t.Bench.Start != "" {
+		say("site", cmp.Or(t.Bench.Site, "the application of --site")+", opened at "+tasks.SiteOrigin+t.Bench.Start)
 	}
+	say("reset", t.Bench.Reset)
 	step := func(s tasks.Step) string { return s.Type + " " + shown(s.Parameters) }
 	say("setup", each(t.Config, step)...)
 	say("postconfig", each(t.Evaluator.Postconfig, step)...)
@@ -130,7 +137,7 @@ func printTask(w io.Writer, t *tasks.Task, l needs.Listing) {
 }
 
 func newTasksPullCommand() *cobra.Command {
-	var flags libraryFlags
+	var flags runFlags
 	var files bool
 	cmd := &cobra.Command{
 		Use:   "pull [--files TASK...]",
@@ -151,17 +158,22 @@ func newTasksPullCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return pullFiles(cmd, list)
+			return flags.pullFiles(cmd, list)
 		},
 	}
 	flags.addLibrary(cmd)
+	flags.addNamed(cmd, "metric", metricHelp)
 	cmd.Flags().BoolVar(&files, "files", false, "download the inputs and gold files of the tasks")
 	return cmd
 }
 
 // pullFiles fills the cache with the files that the tasks download.
-func pullFiles(cmd *cobra.Command, list []*tasks.Task) error {
-	each, err := needs.OfAll(list)
+func (r *runFlags) pullFiles(cmd *cobra.Command, list []*tasks.Task) error {
+	metrics, err := evaluate.NewCustom(r.Metrics, 0)
+	if err != nil {
+		return err
+	}
+	each, err := needs.OfAll(list, metrics)
 	if err != nil {
 		return err
 	}
@@ -179,11 +191,15 @@ func pullFiles(cmd *cobra.Command, list []*tasks.Task) error {
 	return nil
 }
 
-func (l *libraryFlags) listTasks(cmd *cobra.Command, selectors []string) ([]*tasks.Task, []needs.Listing, error) {
-	list, err := l.library(cmd).Select(cmd.Context(), selectors...)
+func (r *runFlags) listTasks(cmd *cobra.Command, selectors []string) ([]*tasks.Task, []needs.Listing, error) {
+	list, err := r.library(cmd).Select(cmd.Context(), selectors...)
 	if err != nil {
 		return nil, nil, err
 	}
-	listings, err := needs.List(list)
+	metrics, err := evaluate.NewCustom(r.Metrics, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	listings, err := needs.List(list, metrics)
 	return list, listings, err
 }

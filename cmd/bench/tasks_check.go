@@ -47,7 +47,7 @@ must score less. With --repeat, a task whose attempts differ is reported as flak
 			return verdictOfChecks(found)
 		},
 	}
-	flags.add(cmd, setting.Schedule, setting.Screen, setting.Episode)
+	flags.add(cmd, setting.Schedule, setting.Screen, setting.Episode, setting.Site, setting.Metric)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON line a task")
 	flags.addLibrary(cmd)
 	flags.add(cmd, setting.Machine, setting.Host)

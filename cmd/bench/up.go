@@ -18,6 +18,7 @@ import (
 func newUpCommand() *cobra.Command {
 	var flags runFlags
 	var port int
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "up [TASK]",
 		Short: "Hold a machine open, to try a task yourself",
@@ -25,10 +26,7 @@ func newUpCommand() *cobra.Command {
 screen are on loopback, with no password: any user of this host can drive it.`,
 		Args: wantArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := flags.options(cmd)
-			if len(args) > 0 {
-				o, err = flags.optionsFor(cmd, args)
-			}
+			o, err := flags.optionsForAny(cmd, args)
 			if err != nil {
 				return err
 			}
@@ -39,15 +37,22 @@ screen are on loopback, with no password: any user of this host can drive it.`,
 				return unfinished(err)
 			}
 			at, err := m.Expose(ctx, port)
+			out := cmd.OutOrStdout()
+			if err == nil && asJSON {
+				urls := map[string]string{"server": "http://" + at.Server, "devtools": "http://" + at.DevTools, "vnc": at.Watch}
+				err, out = printJSONLines(out, []map[string]string{urls}), cmd.ErrOrStderr()
+			}
 			if err == nil {
-				printMachine(cmd.OutOrStdout(), m.Row(), m.Task, at)
-				err = scoreOnRequest(ctx, cmd.OutOrStdout(), m, newTerminal(cmd).lines())
+				printMachine(out, m.Row(), m.Task, at)
+				err = scoreOnRequest(ctx, out, m, newTerminal(cmd).lines())
 			}
 			stop()
 			return unfinished(errors.Join(err, m.Close()))
 		},
 	}
 	cmd.Flags().IntVar(&port, "port", 0, "the guest server's port on loopback (default: any that is free)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line with the URLs server, devtools and vnc, and nothing else, on standard output")
+	flags.add(cmd, setting.Site, setting.Metric)
 	flags.addLibrary(cmd)
 	flags.add(cmd, setting.Machine, setting.Host)
 	return cmd

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bench/harness/internal/redact"
+	"bench/osworld/evaluate"
 	"bench/osworld/machine"
 	"bench/tasks"
 )
@@ -27,8 +28,8 @@ type Listing struct {
 }
 
 // List checks the tasks and lists what each needs.
-func List(list []*tasks.Task) ([]Listing, error) {
-	needs, err := OfAll(list)
+func List(list []*tasks.Task, metrics evaluate.Custom) ([]Listing, error) {
+	needs, err := OfAll(list, metrics)
 	if err != nil {
 		return nil, err
 	}

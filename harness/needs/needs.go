@@ -29,15 +29,15 @@ type Needs struct {
 
 // Of checks a task and works out its needs. A name that does not exist is an
 // error in our own or a user's task, and is Missing in one of OSWorld's.
-func Of(t *tasks.Task) (Needs, error) {
+func Of(t *tasks.Task, metrics evaluate.Custom) (Needs, error) {
 	official := t.Source == tasks.OSWorld || t.Source == tasks.OSWorldWindows
 	if !official {
-		known := tasks.Names{Steps: setup.Names(), Getters: evaluate.GetterNames(), Metrics: evaluate.MetricNames()}
+		known := tasks.Names{Steps: setup.Names(), Getters: evaluate.GetterNames(), Metrics: metrics.Names()}
 		if err := t.Validate(known); err != nil {
 			return Needs{}, err
 		}
 	}
-	declared, err := evaluate.Needs(t)
+	declared, err := metrics.Needs(t)
 	if err != nil {
 		return Needs{}, fmt.Errorf("%s: %w", t.Path, err)
 	}
@@ -45,7 +45,7 @@ func Of(t *tasks.Task) (Needs, error) {
 	if t.Source == tasks.OSWorldWindows {
 		n.System = machine.SystemWindows
 	}
-	if t.Bench.Site != "" {
+	if t.Bench.Site != "" || WantsApplication(t) {
 		n.Add(machine.Needs{Abilities: []machine.Ability{machine.CanSite}})
 	}
 	for _, need := range t.Bench.Needs {
@@ -66,12 +66,18 @@ func Of(t *tasks.Task) (Needs, error) {
 	return n, nil
 }
 
+// WantsApplication reports whether t has a site and no folder for it, so that it needs --site.
+func WantsApplication(t *tasks.Task) bool {
+	adHoc := t.Source == "" // its Start is any address
+	return t.Bench.Site == "" && t.Bench.Start != "" && !adHoc
+}
+
 // OfAll is [Of] for each task. Its error names every bad one.
-func OfAll(list []*tasks.Task) ([]Needs, error) {
+func OfAll(list []*tasks.Task, metrics evaluate.Custom) ([]Needs, error) {
 	var all []Needs
 	var errs []error
 	for _, t := range list {
-		n, err := Of(t)
+		n, err := Of(t, metrics)
 		all, errs = append(all, n), append(errs, err)
 	}
 	return all, errors.Join(errs...)

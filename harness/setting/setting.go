@@ -51,6 +51,8 @@ const (
 	Schedule
 	Screen
 	Episode
+	Site
+	Metric
 	Machine
 	Host
 )

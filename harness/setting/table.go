@@ -57,6 +57,14 @@ var All = sync.OnceValue(func() []Setting {
 		{Flag: "out", Field: "Out", Group: Episode, Local: true,
 			Help: "the run `folder`; the same command resumes it (default runs/<time>-<label>)"},
 
+		{Flag: "site", Field: "Site", Group: Site, Once: true, Local: true, Store: InFlags,
+			Help: "the `URL` of your running web application, which the machine gets as the task's site"},
+
+		{Flag: "metric", Field: "Metrics", Group: Metric, Local: true, Store: InFlags,
+			Help: "a metric of your own, as `NAME=COMMAND`: it reads {\"result\", \"expected\", \"options\"} and prints {\"score\", \"reason\"}"},
+		{Flag: "metric-timeout", Field: "MetricTimeout", Group: Metric, Default: time.Minute, Local: true,
+			Help: "the time that a --metric gets for one check"},
+
 		{Flag: "provider", Field: "Provider", Group: Machine, Default: "auto", Store: InFlags,
 			Help: "where the machines come from: auto, " + strings.Join(catalog.Names(), ", ")},
 		{Flag: "tier", Field: "Tier", Group: Machine, Choices: []string{"local", "model", "live"}, Store: InFlags,

@@ -16,8 +16,11 @@ import (
 // Needs returns what it takes to set up, solve and score t. The steps, getters and
 // metrics that bench lacks are in Missing by their names, and an option that it
 // lacks as "name: option". The error is for bad parameters, and names their place.
-func Needs(t *tasks.Task) (machine.Needs, error) {
-	_, needs, err := standard().plan(t)
+func Needs(t *tasks.Task) (machine.Needs, error) { return Custom(nil).Needs(t) }
+
+// Needs is [Needs] with the user's metrics.
+func (c Custom) Needs(t *tasks.Task) (machine.Needs, error) {
+	_, needs, err := c.library().plan(t)
 	for _, list := range []struct {
 		name  string
 		steps []tasks.Step

@@ -58,6 +58,9 @@ type Rig struct {
 	Fetch func(ctx context.Context, url string) (string, error)
 	// Requests returns the fixture site's log so far. It is nil without a site.
 	Requests func() []Request
+	// SiteGet returns the body at a path of the application that --site names. It is
+	// nil without one.
+	SiteGet func(ctx context.Context, path string) ([]byte, error)
 
 	// Warn puts a warning on the row.
 	Warn func(text string)

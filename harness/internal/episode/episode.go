@@ -23,6 +23,7 @@ import (
 	"bench/harness/internal/redact"
 	"bench/harness/internal/variant"
 	"bench/harness/provider"
+	"bench/osworld/evaluate"
 	"bench/osworld/machine"
 	"bench/results"
 	"bench/tasks"
@@ -44,6 +45,9 @@ type Config struct {
 
 	Machine provider.Config
 	Offer   provider.Offer
+	// App, if set, is the task's site.
+	App     *fixture.App
+	Metrics evaluate.Custom
 
 	MaxSteps int
 	Timeout  time.Duration
@@ -77,6 +81,8 @@ type Episode struct {
 	turnStarted time.Time // zero until the agent may act
 	turnEnded   bool
 	incidents   []machine.Incident
+	// judged is set once the evidence is stored.
+	judged *judgment
 
 	mu  sync.Mutex // guards row.Warnings, which an agent can add to at any time
 	row results.Row
@@ -178,8 +184,14 @@ func (e *Episode) Close() error {
 			e.warn(err.Error())
 		}
 	}
+	if e.site != nil {
+		e.site.Close()
+	}
 	if e.rig != nil {
 		e.removeFiles()
+	}
+	if e.judged != nil {
+		errs = append(errs, e.writeJudgment())
 	}
 	for _, log := range []*redact.Log{e.audit, e.log} {
 		if log != nil {

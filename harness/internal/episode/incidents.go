@@ -68,7 +68,7 @@ func causedBy(cause machine.Cause) func(machine.Incident) bool {
 // Otherwise it puts what happened on the row, as warnings.
 func (e *Episode) weighIncidents(score float64, reason string) error {
 	if byRig := e.summary(causedBy(machine.ByRig)); byRig != "" && score < 1 {
-		return &crashError{fmt.Sprintf("%s, so the score of %g is not the agent's (%s)", byRig, score, reason)}
+		return notTheAgents(byRig, score, reason)
 	} else if byRig != "" {
 		e.warn(byRig)
 	}
@@ -80,6 +80,13 @@ func (e *Episode) weighIncidents(score float64, reason string) error {
 	}
 	return nil
 }
+
+func notTheAgents(fault string, score float64, reason string) error {
+	return &crashError{fmt.Sprintf("%s, so the score of %g is not the agent's (%s)", fault, score, reason)}
+}
+
+// leftUnusable starts the reason for a 0 that rests on no evidence.
+const leftUnusable = "the agent left the machine unusable: "
 
 // A crashError is a failure of the rig that names its incidents already.
 type crashError struct{ text string }
@@ -101,7 +108,7 @@ func (e *Episode) Explain(ctx context.Context, err error) error {
 		return e.summary(func(incident machine.Incident) bool { return incident.Fatal && incident.Cause == cause })
 	}
 	if broke := fatal(machine.ByAgent); broke != "" && fatal(machine.ByRig) == "" && e.turnEnded && !e.AdHoc {
-		e.row.Score, e.row.Reason = new(0.0), "the agent left the machine unusable: "+broke
+		e.row.Score, e.row.Reason = new(0.0), leftUnusable+broke
 		if e.row.Outcome == "" {
 			e.row.Outcome = string(agent.Crashed)
 		}

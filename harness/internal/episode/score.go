@@ -33,7 +33,12 @@ func (e *Episode) score(ctx context.Context) error {
 	}
 	// The postconfig may end a program that has frozen, and so hide it.
 	monitorErr := e.checkMonitor(ctx)
-	evidence, err := evaluate.Collect(ctx, e.rig, e.Task, e.row.Outcome == string(agent.Infeasible))
+	if e.site != nil {
+		if err := e.site.Check(ctx); err != nil {
+			return err
+		}
+	}
+	evidence, err := e.Metrics.Collect(ctx, e.rig, e.Task, e.row.Outcome == string(agent.Infeasible))
 	if err != nil {
 		return err
 	}
@@ -43,20 +48,20 @@ func (e *Episode) score(ctx context.Context) error {
 		}
 	}
 	result, err := e.judge(ctx, evidence)
+	if monitorErr != nil && e.judged != nil {
+		e.judged.Fault = monitorErr.Error()
+	}
 	// A reader that is interrupted may take a file for broken, and a resumed run
 	// would keep that 0.
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	checks := []results.Check{}
-	for _, c := range result.Checks {
-		checks = append(checks, results.Check{Func: c.Func, Score: c.Score, Reason: c.Reason})
-	}
-	if err := e.writeJSON(results.ChecksFile, checks); err != nil {
+	if err := e.writeChecks(result); err != nil {
 		return err
 	}
 	if result.Score < 1 {
 		if err := errors.Join(monitorErr, e.checkMonitor(ctx)); err != nil {
+			e.judged.Fault = err.Error()
 			return err
 		}
 	}
@@ -81,9 +86,23 @@ func (e *Episode) judge(ctx context.Context, evidence *evaluate.Evidence) (resul
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return result, err
 	}
-	result, err = evaluate.Judge(ctx, e.Task, &stored, e.rig.Dir)
+	return e.judgeStored(ctx, &stored, e.rig.Dir)
+}
+
+func (e *Episode) judgeStored(ctx context.Context, evidence *evaluate.Evidence, files string) (evaluate.Result, error) {
+	result, err := e.Metrics.Judge(ctx, e.Task, evidence, files)
+	e.judged = &judgment{}
 	for _, warning := range result.Warnings {
 		e.warn(warning)
+		e.judged.Warnings = append(e.judged.Warnings, e.clip(warning))
 	}
 	return result, err
+}
+
+func (e *Episode) writeChecks(result evaluate.Result) error {
+	checks := []results.Check{}
+	for _, c := range result.Checks {
+		checks = append(checks, results.Check{Func: c.Func, Score: c.Score, Reason: c.Reason})
+	}
+	return e.writeJSON(results.ChecksFile, checks)
 }

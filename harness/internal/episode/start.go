@@ -94,13 +94,15 @@ func (e *Episode) boot(ctx context.Context, machines provider.Provider) error {
 	return nil
 }
 
+const filesDir = "files"
+
 // makeFilesDir makes the folder for what is fetched from the machine. It is part of
 // the evidence, unless those files could hold a secret.
 func (e *Episode) makeFilesDir() (string, error) {
 	if len(e.Task.Bench.Secrets) > 0 {
 		return os.MkdirTemp("", "bench-files-")
 	}
-	dir, err := filepath.Abs(e.path("files"))
+	dir, err := filepath.Abs(e.path(filesDir))
 	if err != nil {
 		return "", err
 	}
@@ -121,6 +123,8 @@ var errNoBrowser = errors.New("this machine cannot show a site")
 func (e *Episode) setUp(ctx context.Context) error {
 	b, browser := e.Task.Bench, e.rig.Machine.Site
 	switch {
+	case e.App != nil && browser != nil:
+		return e.showApp(ctx)
 	case b.Site == "" && !e.AdHoc:
 		return setup.Run(ctx, e.rig, e.Task.Config)
 	case b.Site == "" && b.Start == "" && (e.Offer.Own || e.Offer.Open):
@@ -138,7 +142,25 @@ func (e *Episode) setUp(ctx context.Context) error {
 	if b.Site == "." && !e.AdHoc { // the task's own file holds its solution and secrets
 		withheld = append(withheld, filepath.Base(e.Task.Path))
 	}
-	e.site = fixture.New(files, withheld...)
+	return e.showSite(ctx, fixture.New(files, withheld...))
+}
+
+// showApp brings the user's application to its starting state, and shows it.
+func (e *Episode) showApp(ctx context.Context) error {
+	if err := e.App.Reset(ctx, e.Task.Bench.Reset); err != nil {
+		return err
+	}
+	e.rig.SiteGet = e.App.Get
+	if err := e.showSite(ctx, e.App.NewServer()); err != nil {
+		return err
+	}
+	return e.site.Failure()
+}
+
+// showSite serves the site, runs the task's setup steps, and opens the first page.
+func (e *Episode) showSite(ctx context.Context, site *fixture.Server) error {
+	browser := e.rig.Machine.Site
+	e.site = site
 	e.rig.Requests = e.site.Requests
 	if err := browser.ServeSite(ctx, e.site); err != nil {
 		return err
@@ -146,7 +168,7 @@ func (e *Episode) setUp(ctx context.Context) error {
 	if err := setup.Run(ctx, e.rig, e.Task.Config); err != nil {
 		return err
 	}
-	return browser.OpenBrowser(ctx, tasks.SiteOrigin+b.Start)
+	return browser.OpenBrowser(ctx, tasks.SiteOrigin+cmp.Or(e.Task.Bench.Start, "/"))
 }
 
 // fetch is the rig's Fetch.

@@ -32,6 +32,9 @@ func CreateLog(path string, secrets Secrets) (*Log, error) {
 	return &Log{file: file, secrets: secrets}, nil
 }
 
+// Discard returns a Log that keeps nothing, and is not to be closed.
+func Discard() *Log { return &Log{size: maxLog + 1} }
+
 // Write never fails, so that a full disk does not pass for a fault of the program
 // whose output this is. Close reports the failure.
 func (l *Log) Write(p []byte) (int, error) {

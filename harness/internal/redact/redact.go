@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"regexp"
+	"strings"
 
 	"bench/agent/safety"
 	"bench/results/secret"
@@ -65,4 +66,19 @@ func (s Secrets) strings(data []byte, keys bool) []byte {
 		redacted, _ := json.Marshal(s.Text(text))
 		return append(redacted, match[len(quoted):]...)
 	})
+}
+
+// Restore undoes [Secrets.JSONAndKeys].
+func (s Secrets) Restore(data []byte) []byte {
+	var pairs []string
+	for name, value := range s {
+		pairs = append(pairs, inJSON("${"+name+"}"), inJSON(value))
+	}
+	return []byte(strings.NewReplacer(pairs...).Replace(string(data)))
+}
+
+// inJSON returns text as it stands within a JSON string.
+func inJSON(text string) string {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return string(quoted[1 : len(quoted)-1])
 }

@@ -51,20 +51,31 @@ func (f *lineFile) add(v any) error {
 	if err := f.sync(); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+	written, err := appendLine(f.path, line)
+	if err == nil {
+		f.content, f.written = append(f.content, line...), written
+	}
+	return err
+}
+
+// appendLine adds a whole line to a file, or nothing, and describes the file after it.
+func appendLine(path string, line []byte) (fs.FileInfo, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
+	before, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
 	if _, err = file.Write(line); err == nil {
 		err = file.Sync()
 	}
 	if err != nil {
-		return errors.Join(err, file.Truncate(int64(len(f.content))))
+		return nil, errors.Join(err, file.Truncate(before.Size()))
 	}
-	f.content = append(f.content, line...)
-	f.written, err = file.Stat()
-	return err
+	return file.Stat()
 }
 
 // sync makes the file hold the content. Anything else that it holds is kept beside it.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"bench/agent"
@@ -19,6 +20,7 @@ type episode struct {
 	conn     *conn
 	goal     agent.Goal
 	journal  agent.Journal
+	log      io.Writer
 	executor drive.Executor
 	senses   agent.Senses
 
@@ -134,7 +136,7 @@ func (e *episode) act(ctx context.Context, actions []json.RawMessage) (agent.Sto
 			}
 		}
 		if err != nil {
-			fmt.Fprintf(e.conn.output, "%s: %v\n", drive.Summary([]string{plain(raw)}), err)
+			fmt.Fprintf(e.log, "%s: %v\n", drive.Summary([]string{plain(raw)}), err)
 			e.refused = append(e.refused, err.Error())
 		}
 	}

@@ -86,7 +86,7 @@ func (a *Agent) run(ctx context.Context, c *conn, goal agent.Goal, d agent.Deskt
 	if err != nil {
 		return agent.Outcome{}, err
 	}
-	e := &episode{conn: c, goal: goal, journal: j, executor: drive.Executor{Desktop: d}, senses: agent.Pixels}
+	e := &episode{conn: c, goal: goal, journal: j, log: c.output, executor: drive.Executor{Desktop: d}, senses: agent.Pixels}
 	if cmp.Or(a.ObservationType, ready.ObservationType) != "screenshot" {
 		e.senses |= agent.XML | agent.Tree
 	}

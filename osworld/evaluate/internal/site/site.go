@@ -1,4 +1,4 @@
-// Package site has bench's own getter and metric on the request log of a task's site.
+// Package site has bench's own getters and metric for a task's site.
 package site
 
 import (

@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+
+	"bench/harness/internal/runfolder"
+	"bench/results"
+	"bench/tasks"
+)
+
+// A Pool gives Envs that share one prepared provider and, if [Options.Out] is set, one
+// run folder, in which each of their episodes is a row. It is safe for concurrent use.
+type Pool struct {
+	// root holds the plan and the folder, and plays no episode.
+	root   *Env
+	ledger *runfolder.Ledger // nil without Out
+	// unrecorded numbers the episodes where there is no ledger.
+	unrecorded atomic.Int64
+}
+
+// NewPool is [NewEnv] for several Envs. It may build or download an image.
+func NewPool(ctx context.Context, o Options) (*Pool, error) {
+	root, err := NewEnv(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	pool, p := &Pool{root: root}, root.plan
+	if o.Out != "" {
+		pool.ledger, err = runfolder.OpenLedger(o.Out, p.settings(p.variants[0], p.started))
+		err = folderError(err)
+	}
+	if err == nil {
+		_, err = p.open(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return pool, nil
+}
+
+// Options returns the options in force, with their defaults. The provider may have
+// lowered Jobs, which is how many of the Envs may have a machine at one time.
+func (p *Pool) Options() Options { return p.root.plan.Options }
+
+// Disposable reports whether the machines are bench's own, and not the user's computer.
+func (p *Pool) Disposable() bool { return !p.root.plan.offer.Own }
+
+// NewEnv returns an Env with no episode. It must be closed before the Pool.
+func (p *Pool) NewEnv() *Env {
+	own := *p.root.plan
+	own.facts = map[*tasks.Task]taskFacts{}
+	return &Env{plan: &own, dir: p.root.dir, pool: p}
+}
+
+// Check returns what is wrong with t itself, as [Env.Reset] would.
+func (p *Pool) Check(t *tasks.Task) error { return p.NewEnv().plan.admit(t) }
+
+// place gives a job its numbers, and its run.
+func (p *Pool) place(j *job) {
+	if p.ledger != nil {
+		j.Run = p.ledger.Run()
+		j.Attempt, j.Try = p.ledger.Next(j.Task)
+		return
+	}
+	j.Attempt = int(p.unrecorded.Add(1))
+	j.root = filepath.Join(j.root, strconv.Itoa(j.Attempt))
+}
+
+// record takes the last row of an episode.
+func (p *Pool) record(row results.Row) (err error) {
+	if p.ledger != nil {
+		err = p.ledger.Add(row)
+	} else {
+		err = os.RemoveAll(filepath.Join(p.root.dir, strconv.Itoa(row.Attempt)))
+	}
+	p.root.plan.OnEvent(EpisodeEnded{EpisodeID{Task: row.Task, Attempt: row.Attempt, Try: row.Try}, &row})
+	return err
+}
+
+// Close releases the provider and the run folder.
+func (p *Pool) Close() error {
+	err := p.root.Close()
+	if p.ledger != nil {
+		err = errors.Join(err, p.ledger.Close())
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"bench/harness/session"
+)
+
+const (
+	maxMessage = 16 << 20
+	// writeLimit is how long a client may take to read an answer.
+	writeLimit = 5 * time.Minute
+	// seatWait lets a client in whose predecessor has left, and has yet to be missed.
+	seatWait = time.Second
+	// farewellWait is how long a client gets to hear why it is turned out.
+	farewellWait = 2 * time.Second
+)
+
+var errLeft = errors.New("the client left before the episode was done")
+
+// A client is one WebSocket.
+type client struct {
+	conn *websocket.Conn
+	// life ends when the socket or the server does.
+	life     context.Context
+	messages chan []byte
+}
+
+func (s *server) socket(w http.ResponseWriter, r *http.Request) {
+	s.open.RLock()
+	defer s.open.RUnlock()
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	conn.SetReadLimit(maxMessage)
+	life, end := context.WithCancelCause(s.life)
+	c := &client{conn: conn, life: life, messages: make(chan []byte, 8)}
+	var reader sync.WaitGroup
+	reader.Go(func() { end(c.read()) })
+	defer reader.Wait()
+	defer end(nil)
+	defer conn.CloseNow() //nolint:errcheck // the client may have gone
+
+	select {
+	case s.seats <- struct{}{}:
+	case <-time.After(seatWait):
+		full := failure(codeFull, fmt.Sprintf("the server is full: all of its %d sessions are taken; try again later, or give it more --jobs", cap(s.seats)))
+		full.Data["active_sessions"], full.Data["max_sessions"] = cap(s.seats), cap(s.seats)
+		c.turnOut(full, websocket.StatusTryAgainLater, "the server is full")
+		return
+	}
+	current := s.host.NewSession(life)
+	cause := s.converse(c, current)
+	<-s.seats
+	if err := current.Close(cause); err != nil {
+		fmt.Fprintln(s.Log, "warning:", err)
+	}
+	if errors.Is(cause, errLeft) {
+		_ = conn.Close(websocket.StatusNormalClosure, "")
+	} else {
+		c.turnOut(failure(codeSession, cause.Error()), websocket.StatusGoingAway, cause.Error())
+	}
+}
+
+// read goes on while a request is being served, to answer pings and to notice that the client has left.
+func (c *client) read() error {
+	for {
+		_, message, err := c.conn.Read(context.Background()) // closing the socket ends it
+		if err != nil {
+			return errLeft
+		}
+		select {
+		case c.messages <- message:
+		case <-c.life.Done():
+		}
+	}
+}
+
+// converse answers requests, and returns why the session has ended.
+func (s *server) converse(c *client, current *session.Session) error {
+	idle := time.NewTimer(s.Idle)
+	defer idle.Stop()
+	for {
+		select {
+		case <-c.life.Done():
+			return context.Cause(c.life)
+		case <-idle.C:
+			return fmt.Errorf("the client sent nothing for %v; --idle-timeout sets the limit", s.Idle)
+		case <-current.TimeUp():
+			current.Expire()
+		case message := <-c.messages:
+			reply := answer(current, message)
+			if reply == nil || c.write(reply, writeLimit) != nil {
+				return cmp.Or(context.Cause(c.life), errLeft)
+			}
+			idle.Reset(s.Idle)
+		}
+	}
+}
+
+func (c *client) write(reply any, limit time.Duration) error {
+	data, err := json.Marshal(reply)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.life, limit)
+	defer cancel()
+	return c.conn.Write(ctx, websocket.MessageText, data)
+}
+
+// turnOut says why the session ends, and closes the socket. OpenEnv's client reads only after
+// it has sent, and cannot send on a closed socket, so it is given a moment.
+func (c *client) turnOut(why errorMessage, status websocket.StatusCode, reason string) {
+	if c.life.Err() == nil && c.write(why, farewellWait) == nil {
+		select {
+		case <-c.messages:
+		case <-c.life.Done():
+		case <-time.After(farewellWait):
+		}
+	}
+	_ = c.conn.Close(status, reason)
+}
