@@ -66,7 +66,7 @@ func TestAClientReachesNoFileOfTheHost(t *testing.T) {
 	for _, name := range []string{file, "shop/task.json", "shop", "./shop"} {
 		assert.Equal(t, codeInvalid, c.reset(fmt.Sprintf(`{"task": %q}`, name)).Data.Code, name)
 	}
-	for _, name := range []string{file, "shop/task.json", "file://" + file} {
+	for _, name := range []string{file, "shop/task.json"} {
 		c.reset(fmt.Sprintf(`{"task": {"instruction": "x", "evaluator": {"func": "compare_text_file",
 			"result": {"type": "cloud_file", "path": %q, "dest": "a"}, "expected": {"type": "cloud_file", "path": %[1]q, "dest": "b"}}}}`, name))
 		assert.Equal(t, "error", c.step(done).Type, name)

@@ -23,6 +23,7 @@ const (
 	seatWait = time.Second
 	// farewellWait is how long a client gets to hear why it is turned out.
 	farewellWait = 2 * time.Second
+	closeWait    = 500 * time.Millisecond
 )
 
 var errLeft = errors.New("the client left before the episode was done")
@@ -33,6 +34,8 @@ type client struct {
 	// life ends when the socket or the server does.
 	life     context.Context
 	messages chan []byte
+	// hangUp ends the connection at once.
+	hangUp context.CancelFunc
 }
 
 func (s *server) socket(w http.ResponseWriter, r *http.Request) {
@@ -44,12 +47,13 @@ func (s *server) socket(w http.ResponseWriter, r *http.Request) {
 	}
 	conn.SetReadLimit(maxMessage)
 	life, end := context.WithCancelCause(s.life)
-	c := &client{conn: conn, life: life, messages: make(chan []byte, 8)}
+	connected, hangUp := context.WithCancel(context.Background())
+	c := &client{conn: conn, life: life, messages: make(chan []byte, 8), hangUp: hangUp}
 	var reader sync.WaitGroup
-	reader.Go(func() { end(c.read()) })
+	reader.Go(func() { end(c.read(connected)) })
 	defer reader.Wait()
 	defer end(nil)
-	defer conn.CloseNow() //nolint:errcheck // the client may have gone
+	defer hangUp()
 
 	select {
 	case s.seats <- struct{}{}:
@@ -66,16 +70,16 @@ func (s *server) socket(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(s.Log, "warning:", err)
 	}
 	if errors.Is(cause, errLeft) {
-		_ = conn.Close(websocket.StatusNormalClosure, "")
+		c.close(websocket.StatusNormalClosure, "")
 	} else {
 		c.turnOut(failure(codeSession, cause.Error()), websocket.StatusGoingAway, cause.Error())
 	}
 }
 
 // read goes on while a request is being served, to answer pings and to notice that the client has left.
-func (c *client) read() error {
+func (c *client) read(connected context.Context) error {
 	for {
-		_, message, err := c.conn.Read(context.Background()) // closing the socket ends it
+		_, message, err := c.conn.Read(connected)
 		if err != nil {
 			return errLeft
 		}
@@ -128,5 +132,11 @@ func (c *client) turnOut(why errorMessage, status websocket.StatusCode, reason s
 		case <-time.After(farewellWait):
 		}
 	}
-	_ = c.conn.Close(status, reason)
+	c.close(status, reason)
+}
+
+// close does not wait long for the client to agree, since one that is idle reads nothing.
+func (c *client) close(status websocket.StatusCode, reason string) {
+	defer time.AfterFunc(closeWait, c.hangUp).Stop()
+	_ = c.conn.Close(status, reason) // the client may have gone
 }
