@@ -133,6 +133,12 @@ func (mon *monitor) ping(ctx context.Context) error {
 	// The reply also follows the events of any tab that has crashed.
 	err := devtools.Run(ctx, mon.m.conn.Browser().WithTimeout(limit), browser.GetVersion, cdp.Empty{})
 	hangs := <-pageHangs
+	if err != nil || hangs {
+		// A process that stopped or died during the ping explains it better.
+		if scanErr := mon.scan(); scanErr == nil && slices.ContainsFunc(mon.list(), byRig) {
+			return nil
+		}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("checking that Chrome answers: %w", ctx.Err())
