@@ -66,7 +66,7 @@ func TestOverriddenConditionalFormat(t *testing.T) {
 	runRule(t, ruleJSON("style", `"props":["bgcolor"]`),
 		row{Name: "the last counts", Result: both, Expected: plain, Score: 1},
 		row{Name: "the first is read too", Result: both, Expected: plain, Options: rules(ruleJSON("style", `"props":["font_color"]`)),
-			Reason: "A1: its font has no colour", Warning: "raises"},
+			Reason: "A1: the cell's font has no colour", Warning: "raises"},
 	)
 }
 
