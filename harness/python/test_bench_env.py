@@ -2,8 +2,12 @@
 
 import json
 import os
+import subprocess
+import sys
+import tempfile
 import unittest
 
+import build_backend
 from bench_env import BenchError, DesktopEnv, GymEnv
 
 TASK = json.loads(os.environ["COUNT_TO_ONE"])
@@ -80,3 +84,11 @@ class GymEnvTest(unittest.TestCase):
             self.assertEqual((reward, terminated, truncated, info["status"]), (1, True, False, "pass"))
             env.reset(options={"task": TASK})
             self.assertEqual([env.step("WAIT")[1:4] for _ in range(4)][-2:], [(0, False, False), (0, False, True)])
+
+
+class PackagingTest(unittest.TestCase):
+    def test_the_wheel_holds_the_whole_package(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            wheel = os.path.join(folder, build_backend.build_wheel(folder))
+            code = f"import sys; sys.path.insert(0, {wheel!r}); import bench_env; print(bench_env.__file__)"
+            self.assertIn(wheel, subprocess.check_output([sys.executable, "-I", "-c", code], text=True))

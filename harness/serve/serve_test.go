@@ -80,6 +80,7 @@ func TestAClientReachesNoFileOfTheHost(t *testing.T) {
 }
 
 func TestAFullServerSaysSo(t *testing.T) {
+	t.Parallel()
 	s := new(testServer).start(t)
 	first := s.connect(t)
 	first.countTo(0)
@@ -92,12 +93,13 @@ func TestAFullServerSaysSo(t *testing.T) {
 }
 
 func TestAnIdleClientLosesItsSession(t *testing.T) {
-	s := (&testServer{Config: Config{Idle: time.Second}}).start(t)
+	t.Parallel()
+	s := (&testServer{Config: Config{Idle: 3 * time.Second}}).start(t)
 	c := s.connect(t)
 	c.countTo(0)
 	assert.Equal(t, codeSession, c.receive().Data.Code)
 	assert.Zero(t, s.machines.Running.Load())
-	assert.Contains(t, s.rows(t)[0].Reason, "sent nothing for 1s")
+	assert.Contains(t, s.rows(t)[0].Reason, "sent nothing for 3s")
 	_ = c.conn.CloseNow()
 }
 
@@ -184,6 +186,7 @@ func TestWhoIsLetIn(t *testing.T) {
 }
 
 func TestThePythonPackage(t *testing.T) {
+	t.Parallel()
 	s := (&testServer{Options: harness.Options{MaxSteps: 4}, Config: Config{Token: "open-sesame"}}).start(t)
 	python := exec.CommandContext(t.Context(), "python3", "-B", "-m", "unittest", "test_bench_env")
 	python.Dir = "../python"

@@ -20,7 +20,7 @@ const (
 	// writeLimit is how long a client may take to read an answer.
 	writeLimit = 5 * time.Minute
 	// seatWait lets a client in whose predecessor has left, and has yet to be missed.
-	seatWait = time.Second
+	seatWait = 2 * time.Second
 	// farewellWait is how long a client gets to hear why it is turned out.
 	farewellWait = 2 * time.Second
 	closeWait    = 500 * time.Millisecond
@@ -41,6 +41,9 @@ type client struct {
 func (s *server) socket(w http.ResponseWriter, r *http.Request) {
 	s.open.RLock()
 	defer s.open.RUnlock()
+	if s.life.Err() != nil {
+		return // the Host may be closed
+	}
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return // Accept has answered
@@ -63,9 +66,12 @@ func (s *server) socket(w http.ResponseWriter, r *http.Request) {
 		c.turnOut(full, websocket.StatusTryAgainLater, "the server is full")
 		return
 	}
+	// The next client need not wait while the machine of one that has dropped is ending.
+	leave := sync.OnceFunc(func() { <-s.seats })
+	context.AfterFunc(life, leave)
 	current := s.host.NewSession(life)
 	cause := s.converse(c, current)
-	<-s.seats
+	leave()
 	if err := current.Close(cause); err != nil {
 		fmt.Fprintln(s.Log, "warning:", err)
 	}

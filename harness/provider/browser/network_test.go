@@ -3,6 +3,8 @@ package browser_test
 import (
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -78,7 +81,32 @@ func TestClosedNetworkKeepsAPageFromTheHost(t *testing.T) {
 	}
 }
 
-// This shows that the test above can fail.
+func TestAnApplicationsWebSocketWorksOnAClosedNetwork(t *testing.T) {
+	heard := make(chan string, 1)
+	backEnd := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/live" {
+			fmt.Fprint(w, `<script>const s = new WebSocket("ws://" + location.host + "/live"); s.onopen = () => s.send("hello")</script>`)
+		} else if conn, err := websocket.Accept(w, r, nil); assert.NoError(t, err) {
+			_, message, _ := conn.Read(t.Context())
+			heard <- string(message)
+			_ = conn.CloseNow()
+		}
+	}))
+	defer backEnd.Close()
+	app, err := fixture.NewApp(backEnd.URL)
+	require.NoError(t, err)
+	site := app.NewServer()
+	defer site.Close()
+	browsertest.Show(t, browsertest.Start(t, provider.Config{}), site)
+	select {
+	case message := <-heard:
+		assert.Equal(t, "hello", message)
+	case <-time.After(time.Minute):
+		t.Fatal("the page's WebSocket did not reach the application")
+	}
+}
+
+// This shows that TestClosedNetworkKeepsAPageFromTheHost can fail.
 func TestLiveBrowserReachesTheHost(t *testing.T) {
 	found := browser.Kind.Doctor(t.Context(), provider.Config{})[0]
 	if !found.OK {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bench/harness/internal/splice"
 	"bench/tasks"
 )
 
@@ -17,7 +18,7 @@ import (
 var siteHost = strings.TrimPrefix(tasks.SiteOrigin, "http://")
 
 // A siteServer serves the task's site to one browser. On a closed network it is also that
-// browser's proxy, and one that never dials.
+// browser's proxy, and one that dials only itself.
 type siteServer struct {
 	handler  atomic.Pointer[http.Handler]
 	listener net.Listener
@@ -41,9 +42,29 @@ func (s *siteServer) serving() bool { return s.handler.Load() != nil }
 
 func (s *siteServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	site := s.handler.Load()
-	if site == nil || r.Method == http.MethodConnect || r.Host != siteHost {
+	if site == nil || r.Host != siteHost {
 		// Any response would pass for the other host's. This fails as a closed network does.
 		panic(http.ErrAbortHandler)
 	}
+	if r.Method == http.MethodConnect {
+		s.tunnel(w, r)
+		return
+	}
 	(*site).ServeHTTP(w, r)
+}
+
+// tunnel joins the browser to this same server. A browser asks its proxy for that before it
+// opens a WebSocket.
+func (s *siteServer) tunnel(w http.ResponseWriter, r *http.Request) {
+	inner, err := new(net.Dialer).DialContext(r.Context(), "tcp", s.address())
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	defer inner.Close()
+	outer, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	_, _ = io.WriteString(outer, "HTTP/1.1 200 OK\r\n\r\n") // Both notices a closed connection
+	splice.Both(inner, outer)
 }
