@@ -36,6 +36,8 @@ type Options struct {
 	Classifiers []string
 	OCR, Policy string
 	Seed        int64
+	// MinConfidence is nil for the default, since 0 lets every move through.
+	MinConfidence *float64
 
 	// AgentArgs are the values of --agent-arg.
 	AgentArgs                            []string

@@ -57,7 +57,7 @@ func change(t *testing.T, o *Options, s setting.Setting) {
 		"agent": "noop", "agent-arg": []string{"a=b"}, "classifier": []string{"random"}, "writer": "openai:m@http://127.0.0.1:1",
 		"price": []string{"m=1,1"}, "shard": "1/2", "policy": policy, "provider": "other lamps", "tier": "model",
 		"proxy": "http://127.0.0.1:1", "allow-net": []string{"10.0.0.0/8"}, "python": "sh",
-		"site": "http://127.0.0.1:1", "metric": []string{"mine=true"},
+		"site": "http://127.0.0.1:1", "metric": []string{"mine=true"}, "min-confidence": new(0.0),
 	}
 	field := reflect.ValueOf(s.Pointer(o)).Elem()
 	switch value, ok := special[s.Flag]; {

@@ -6,6 +6,8 @@ import "encoding/json"
 const (
 	RowsFile     = "rows.jsonl"
 	SettingsFile = "settings.json"
+	// LockFile is locked, with flock, for as long as a process plays the run.
+	LockFile = ".lock"
 )
 
 // The files of an episode's folder, besides its screenshots.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,6 +67,12 @@ func (r *runFlags) addSetting(cmd *cobra.Command, s setting.Setting) {
 		flags.Int64VarP(p, s.Flag, s.Shorthand, defaultOf[int64](s), s.Help)
 	case *float64:
 		flags.Float64VarP(p, s.Flag, s.Shorthand, defaultOf[float64](s), s.Help)
+	case **float64: // nil unless the flag is given
+		flags.FuncP(s.Flag, s.Shorthand, s.Help, func(text string) error {
+			value, err := strconv.ParseFloat(text, 64)
+			*p = &value
+			return err
+		})
 	case *time.Duration:
 		flags.DurationVarP(p, s.Flag, s.Shorthand, defaultOf[time.Duration](s), s.Help)
 	default:

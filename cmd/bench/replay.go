@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bench/agent/classify/replay"
+	"bench/agent/loop"
 	"bench/harness/redecide"
 	"bench/harness/setting"
 	"bench/results/table"
@@ -71,9 +72,19 @@ func printAgreement(w io.Writer, a replay.Agreement) error {
 			calibration.Add(fmt.Sprintf("%.1f to %.1f", b.From, b.To), fmt.Sprintf("%.2f", b.MeanConfidence), share(b.Agreed, b.Decisions))
 		}
 	}
-	gates := table.Table{Title: "What each gate would let through", Header: []string{"gate", "let through", "of those, agreed"}}
+	gates := table.Table{Title: "What each gate would let through", Header: []string{"--min-confidence", "let through", "of those, agreed", ""}}
+	advice := fmt.Sprintf("Keep --min-confidence %v, the default: no other gate does better on these decisions.", loop.DefaultGate)
+	best := loop.DefaultGate
+	if a.MinConfidence != nil {
+		best = *a.MinConfidence
+		advice = fmt.Sprintf("Run with --min-confidence %v: it lets through the most decisions that agree, less those that do not.", best)
+	}
 	for _, b := range a.Gates {
-		gates.Add(fmt.Sprintf("%.1f", b.From), share(b.Decisions, a.Decisions), share(b.Agreed, b.Decisions))
+		note := ""
+		if b.From == best {
+			note = "recommended"
+		}
+		gates.Add(fmt.Sprintf("%.1f", b.From), share(b.Decisions, a.Decisions), share(b.Agreed, b.Decisions), note)
 	}
 	for _, t := range []table.Table{flipped, calibration, gates} {
 		if len(t.Rows) > 0 {
@@ -86,7 +97,7 @@ func printAgreement(w io.Writer, a replay.Agreement) error {
 	if a.CostUSD != nil {
 		cost = fmt.Sprintf("$%.4f", *a.CostUSD)
 	}
-	_, err := fmt.Fprintf(w, "Agreement %s. Latency: median %.3f s, 95th percentile %.3f s. Cost %s.\n",
-		share(a.Agreed, a.Decisions), a.MedianSeconds, a.P95Seconds, cost)
+	_, err := fmt.Fprintf(w, "Agreement %s. Latency: median %.3f s, 95th percentile %.3f s. Cost %s.\n%s\n",
+		share(a.Agreed, a.Decisions), a.MedianSeconds, a.P95Seconds, cost, advice)
 	return err
 }

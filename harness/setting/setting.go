@@ -94,6 +94,11 @@ func text(value any) string {
 		return ""
 	case []string:
 		return strings.Join(v, ",")
+	case *float64:
+		if v == nil {
+			return ""
+		}
+		return fmt.Sprint(*v)
 	default:
 		return fmt.Sprint(v)
 	}

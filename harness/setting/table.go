@@ -1,10 +1,12 @@
 package setting
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"time"
 
+	"bench/agent/loop"
 	"bench/harness/internal/variant"
 	"bench/harness/provider/catalog"
 )
@@ -28,6 +30,8 @@ var All = sync.OnceValue(func() []Setting {
 			Help: "what picks the loop's actions (default solution): " + list(variant.ClassifierUsage()) + "; several, each with an optional NAME=, are compared"},
 		{Flag: "writer", Field: "Writer", Group: Agent, Store: ByAgent,
 			Help: "the model that writes the loop's text and reviews its work: " + list(variant.WriterUsage())},
+		{Flag: "min-confidence", Field: "MinConfidence", Group: Agent, Store: ByAgent,
+			Help: fmt.Sprintf("the `confidence`, from 0 to 1, under which the loop stops instead of making a move (default %v)", loop.DefaultGate)},
 
 		{Flag: "seed", Field: "Seed", Group: Spending, Store: InFlags,
 			Help: "the seed of anything random"},

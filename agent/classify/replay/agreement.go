@@ -1,8 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"bench/agent/classify"
+	"bench/agent/loop"
 )
 
 // A Trial is one recorded decision, decided again.
@@ -41,9 +45,12 @@ type Agreement struct {
 	Calibration      []Band  `json:"calibration"`
 	CalibrationError float64 `json:"calibration_error"`
 	// Gates has, for each threshold From, the trials that it would let through.
-	Gates         []Band  `json:"gates"`
-	MedianSeconds float64 `json:"median_seconds"`
-	P95Seconds    float64 `json:"p95_seconds"`
+	Gates []Band `json:"gates"`
+	// MinConfidence is the gate that lets through the most decisions that agree, less
+	// those that do not. It is null where no gate does better than the loop's default.
+	MinConfidence *float64 `json:"min_confidence"`
+	MedianSeconds float64  `json:"median_seconds"`
+	P95Seconds    float64  `json:"p95_seconds"`
 	// CostUSD is null if the price is unknown.
 	CostUSD *float64 `json:"cost_usd"`
 }
@@ -78,9 +85,35 @@ func Summarize(all []Trial) Agreement {
 		a.CalibrationError += math.Abs(b.MeanConfidence*float64(b.Decisions)-float64(b.Agreed)) / float64(a.Decisions)
 	}
 	for tenth := range 10 {
-		a.Gates = append(a.Gates, band(trials, float64(tenth)/10, 1))
+		a.Gates = append(a.Gates, letThrough(trials, float64(tenth)/10))
 	}
+	a.MinConfidence = recommend(trials, a.Gates)
 	return a
+}
+
+// letThrough counts the trials that a gate would not stop. The loop applies no gate to
+// a decision to stop.
+func letThrough(trials []Trial, gate float64) Band {
+	passed := slices.DeleteFunc(slices.Clone(trials), func(t Trial) bool {
+		return t.Confidence < gate && t.Now != classify.MoveDone && t.Now != classify.OptionNone
+	})
+	b := band(passed, 0, 1)
+	b.From = gate
+	return b
+}
+
+// recommend returns the best of the gates, or nil if the default is as good. Of equals
+// it takes the nearest to the default.
+func recommend(trials []Trial, gates []Band) *float64 {
+	gain := func(b Band) int { return b.Agreed - (b.Decisions - b.Agreed) }
+	distance := func(b Band) float64 { return math.Abs(b.From - loop.DefaultGate) }
+	best := slices.MaxFunc(gates, func(a, b Band) int {
+		return cmp.Or(cmp.Compare(gain(a), gain(b)), cmp.Compare(distance(b), distance(a)))
+	})
+	if gain(best) <= gain(letThrough(trials, loop.DefaultGate)) {
+		return nil
+	}
+	return &best.From
 }
 
 // band counts the trials from one confidence up to, but short of, another; 1 itself

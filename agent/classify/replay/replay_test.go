@@ -88,6 +88,22 @@ func TestSummarizeAWorkedExample(t *testing.T) {
 	assert.InDelta(t, 0.04, *a.CostUSD, 1e-9)
 }
 
+func TestRecommendedGate(t *testing.T) {
+	right := func(confidence float64) Trial { return Trial{Was: "a", Now: "a", Confidence: confidence} }
+	wrong := func(confidence float64) Trial { return Trial{Was: "a", Now: "b", Confidence: confidence} }
+	for name, c := range map[string]struct {
+		trials []Trial
+		want   *float64
+	}{
+		"right but unsure":  {[]Trial{right(0.25), right(0.3), wrong(0.05)}, new(0.2)},
+		"wrong and sure":    {[]Trial{right(0.9), wrong(0.65), wrong(0.5)}, new(0.7)},
+		"always certain":    {[]Trial{right(1), wrong(1)}, nil},
+		"done is not gated": {[]Trial{{Was: "done", Now: "done", Confidence: 0.1}}, nil},
+	} {
+		assert.Equal(t, c.want, Summarize(c.trials).MinConfidence, name)
+	}
+}
+
 func TestEveryTrialIsInOneBand(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var trials []Trial

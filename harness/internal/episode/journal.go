@@ -32,8 +32,9 @@ type journal struct {
 
 	mu      sync.Mutex
 	step    results.Step
-	picture *agent.Picture // of the step
-	decided bool           // on that picture
+	picture *agent.Picture // of the step, if it has yet to be saved
+	saved   chan struct{}  // closed once the latest screenshot is written
+	decided bool           // on the step's picture
 	began   time.Time
 	acted   bool // since the last screenshot
 	models  map[string]results.ModelUse

@@ -86,14 +86,30 @@ func (j *journal) see(screen *agent.Screen) {
 	s := &j.step
 	s.Size, s.App, s.Window, s.URL = [2]int{screen.Size.X, screen.Size.Y}, screen.App, screen.Window, screen.URL
 	s.Notices = append(s.Notices, screen.Notices...)
-	if screen.Picture != nil {
-		s.Screenshot, j.picture, j.acted = fmt.Sprintf("step-%03d.png", s.N), screen.Picture, false
+	if screen.Picture == nil {
+		return
 	}
+	// A step's first screen is saved at once, so that bench view shows what a slow agent
+	// is looking at. Of any later ones, flush saves the last.
+	j.acted = false
+	if s.Screenshot != "" {
+		j.picture = screen.Picture
+		return
+	}
+	s.Screenshot = fmt.Sprintf("step-%03d.png", s.N)
+	j.save(s.Screenshot, screen.Picture)
 }
 
+// save encodes a screenshot in the background. The files are written in the order of the calls.
 func (j *journal) save(name string, picture *agent.Picture) {
+	previous, saved := j.saved, make(chan struct{})
+	j.saved = saved
 	j.shots.Go(func() error {
+		defer close(saved)
 		data, err := picture.PNG()
+		if previous != nil {
+			<-previous
+		}
 		if err != nil {
 			return fmt.Errorf("the screenshot %s: %w", name, err)
 		}

@@ -2,6 +2,7 @@
 package runfolder
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
@@ -18,6 +20,10 @@ import (
 	"bench/results"
 	"bench/tasks"
 )
+
+// lockWait outlasts bench view, which takes the lock for an instant to learn whether
+// a run is going on.
+const lockWait = 500 * time.Millisecond
 
 // A Folder is a run folder that this process holds.
 type Folder struct {
@@ -55,11 +61,13 @@ func Open(dir string, settings results.Settings, list []*tasks.Task) (*Folder, e
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, unusable(err)
 	}
-	lock := flock.New(filepath.Join(dir, ".lock"))
-	if held, err := lock.TryLock(); err != nil {
-		return nil, unusable(err)
-	} else if !held {
+	lock := flock.New(filepath.Join(dir, results.LockFile))
+	wait, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	if _, err := lock.TryLockContext(wait, lockWait/20); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another bench is running in %s; wait for it, or choose another --out", dir)
+	} else if err != nil {
+		return nil, unusable(err)
 	}
 	f := &Folder{Dir: dir, Settings: settings, lock: lock, last: map[attemptKey]results.Row{}}
 	if err := f.open(list); err != nil {

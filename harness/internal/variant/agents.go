@@ -3,6 +3,7 @@ package variant
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -85,14 +86,30 @@ func ofClassifier(c *Config, spec string) (*Variant, error) {
 
 // loopVariant returns what every variant of the loop has in common.
 func (c *Config) loopVariant(classifier string) *Variant {
-	return &Variant{
+	v := &Variant{
 		Name: classifier, AgentFlag: "loop", ClassifierFlag: []string{classifier}, Agent: "loop", Classifier: classifier,
 		Flags: map[string]string{"agent": "loop", "classifier": classifier, "ocr": c.OCR},
 	}
+	// The default is not stored, so that a run from before the flag has the same settings.
+	if c.minConfidence() != loop.DefaultGate {
+		v.Flags["min-confidence"] = fmt.Sprint(c.minConfidence())
+	}
+	return v
+}
+
+func (c *Config) minConfidence() float64 {
+	if c.MinConfidence == nil {
+		return loop.DefaultGate
+	}
+	return *c.MinConfidence
 }
 
 func (c *Config) newLoop(classifier classify.Classifier, w writer.Writer) agent.Agent {
+	gate := c.minConfidence()
+	if gate == 0 {
+		gate = -1 // to the loop, 0 means the default
+	}
 	return loop.New(loop.Config{
-		Classifier: classifier, Writer: w, DryRun: c.DryRun, AskUser: c.AskUser, OCR: c.Reader, OCRAlways: c.OCR == "always",
+		Classifier: classifier, Writer: w, Gate: gate, DryRun: c.DryRun, AskUser: c.AskUser, OCR: c.Reader, OCRAlways: c.OCR == "always",
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"bench/agent"
 	"bench/agent/classify/replay"
@@ -38,7 +39,12 @@ func ofRecord(c *Config, name string) (*Variant, error) {
 	for _, row := range rows {
 		byTask[row.Task] = append(byTask[row.Task], row)
 	}
-	v := c.loopVariant("replay:" + rows[0].Run)
+	// Under another gate than the recorded run's, the same answers would make other moves.
+	gate := c.MinConfidence
+	if recorded, err := strconv.ParseFloat(run.Settings.Flags["min-confidence"], 64); err == nil && gate == nil {
+		gate = &recorded
+	}
+	v := c.withGate(gate).loopVariant("replay:" + rows[0].Run)
 	v.Scripted = true
 	v.Cannot = func(t *tasks.Task) string {
 		if byTask[t.Name] == nil {
@@ -49,9 +55,15 @@ func ofRecord(c *Config, name string) (*Variant, error) {
 	v.newAgent = func(t *tasks.Task, attempt int, _ int64) agent.Agent {
 		recorded := byTask[t.Name]
 		i := slices.IndexFunc(recorded, func(row results.Row) bool { return row.Attempt == attempt })
-		return replayer{c, run, recorded[max(i, 0)]}
+		return replayer{c.withGate(gate), run, recorded[max(i, 0)]}
 	}
 	return v, nil
+}
+
+func (c *Config) withGate(minConfidence *float64) *Config {
+	changed := *c
+	changed.MinConfidence = minConfidence
+	return &changed
 }
 
 // A replayer is the agent that repeats one recorded episode.

@@ -25,6 +25,7 @@ type Config struct {
 	Agent, Writer, OCR                   string
 	Classifiers, AgentArgs               []string
 	Python, ActionSpace, ObservationType string
+	MinConfidence                        *float64
 	MaxSteps                             int
 	Timeout                              time.Duration
 	NewAgent                             func() agent.Agent
@@ -141,6 +142,10 @@ func (c *Config) check() error {
 		return errors.New("--writer is for --agent loop; leave one of them out")
 	case (c.Agent != "loop" || c.NewAgent != nil) && len(c.Classifiers) > 0:
 		return errors.New("--classifier is for --agent loop; leave one of them out")
+	case (c.Agent != "loop" || c.NewAgent != nil) && c.MinConfidence != nil:
+		return errors.New("--min-confidence is for --agent loop; leave one of them out")
+	case !(c.minConfidence() >= 0 && c.minConfidence() <= 1): // also NaN
+		return fmt.Errorf("--min-confidence must be from 0 to 1, and is %v", c.minConfidence())
 	}
 	return nil
 }
