@@ -30,7 +30,7 @@ type Run struct {
 }
 
 // Open reads a run folder, a file of rows, or the newest record of the current
-// repository that has the given label or run id.
+// repository that has the given label or run id. "main~1" is the record before "main".
 //
 // A last line that a killed run left unfinished is left out, with a warning. Any
 // other bad line is an error that names the file and the line.
@@ -96,7 +96,7 @@ func locate(run string) (*Run, error) {
 			return r, nil
 		}
 		// A label may also be the name of some other folder.
-		if file, err := records.Newest(run); err == nil {
+		if file, err := records.Find(run); err == nil {
 			return &Run{File: file}, nil
 		}
 		return nil, notARun(run)
@@ -109,7 +109,7 @@ func locate(run string) (*Run, error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
-	file, err := records.Newest(run)
+	file, err := records.Find(run)
 	if err != nil {
 		return nil, fmt.Errorf("%s: no such run folder or file of rows, and %w", run, err)
 	}

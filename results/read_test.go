@@ -91,13 +91,15 @@ func TestOpenLabelTakesTheNewestRecord(t *testing.T) {
 	write(t, filepath.Join(repo, "sub/nightly/unrelated"), "")
 	t.Chdir(filepath.Join(repo, "sub"))
 
-	for name, want := range map[string]string{"nightly": "a.jsonl", "20261225T101500Z-nightly": "b.jsonl"} {
+	for name, want := range map[string]string{"nightly": "a.jsonl", "20261225T101500Z-nightly": "b.jsonl", "nightly~0": "a.jsonl", "nightly~1": "b.jsonl", "nightly~": "b.jsonl"} {
 		run, err := Open(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, filepath.Base(run.File))
 	}
 	_, err := Open("weekly")
 	assert.ErrorContains(t, err, `has ["nightly"]`)
+	_, err = Open("nightly~2")
+	assert.ErrorContains(t, err, "the oldest record of nightly is nightly~1")
 }
 
 func TestFinalKeepsTheLastTry(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,17 +22,24 @@ func newInspectCommand() *cobra.Command {
 	var goal harness.AdHocGoal
 	var at inspect.Place
 	var out string
+	var number int
 	cmd := &cobra.Command{
 		Use:   "inspect [GOAL | RUN]",
 		Short: "Write the screen with its numbered items, and the exact request; call no model",
 		Long: `Write the screen with its numbered items, and the request that a classifier gets. With a run
-folder, they are those of a recorded step; else of a live screen. No model is called.`,
+folder, they are those of a recorded step, whose move and probabilities are printed too; else
+of a live screen. No model is called.`,
 		Example: `  bench inspect --provider browser --open ./shop
   bench inspect runs/nightly --task chrome/030eeff7 --step 2`,
 		Args: wantArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			at.Run = cmp.Or(args...)
-			if _, err := os.Stat(at.Run); err != nil && !cmd.Flags().Changed("step") && !cmd.Flags().Changed("task") {
+			if cmd.Flags().Changed("step") {
+				at.Step = &number
+			}
+			_, absent := os.Stat(at.Run)
+			live := absent != nil && at.Step == nil && !cmd.Flags().Changed("task")
+			if live {
 				o, err := flags.options(cmd)
 				if err != nil {
 					return err
@@ -52,18 +57,22 @@ folder, they are those of a recorded step; else of a live screen. No model is ca
 				}
 				at.Run = result.Dir
 			}
-			step, err := inspect.Write(at, out)
+			step, err := inspect.Find(at)
+			if err != nil {
+				return err
+			}
+			files, err := step.Write(out)
 			if err != nil {
 				return writeStatus(err)
 			}
-			t := table.Table{Header: []string{"item", "role", "text", "value", "facts"}}
-			for _, item := range step.Items {
-				t.Add(strconv.Itoa(item.Index), item.Role, table.Clip(item.Text, 60), table.Clip(item.Value, 30), table.Clip(strings.Join(item.Facts, "; "), 40))
+			page := step.Page(classify.TargetQuestion)
+			if live { // nobody decided anything
+				page = table.Page{Tables: []table.Table{step.ItemTable()}}
 			}
-			if err := t.Write(cmd.OutOrStdout(), table.Terminal); err != nil {
+			if err := page.Write(cmd.OutOrStdout(), table.Terminal); err != nil || len(files) == 0 {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s and %s.\n", filepath.Join(out, inspect.ScreenFile), filepath.Join(out, inspect.RequestFile))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\n", strings.Join(files, " and "))
 			return err
 		},
 	}
@@ -72,7 +81,7 @@ folder, they are those of a recorded step; else of a live screen. No model is ca
 	f.StringVar(&out, "out", "inspect", "the `folder` to write to")
 	f.StringVar(&at.Task, "task", "", "of a run: the task, or the start of its name")
 	f.IntVar(&at.Attempt, "attempt", 1, "of a run: the attempt")
-	f.IntVar(&at.Step, "step", 1, "of a run: the step")
+	f.IntVar(&number, "step", 1, "of a run: the step")
 	addOpenFlag(cmd, &goal)
 	flags.add(cmd, setting.Screen, setting.Machine, setting.Host)
 	return cmd

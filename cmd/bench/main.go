@@ -41,6 +41,7 @@ var commands = []func() *cobra.Command{
 	newGateCommand,
 	newRescoreCommand,
 	newReplayCommand,
+	newViewCommand,
 	newReportCommand,
 	newMergeCommand,
 	newImportCommand,

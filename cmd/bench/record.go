@@ -30,7 +30,7 @@ to every command that takes a RUN.`,
 			if err != nil {
 				return writeStatus(err)
 			}
-			format := "Recorded %s. Run bench results, and commit both it and the README.\n"
+			format := "Recorded %s. Run bench results, and commit the results folder.\n"
 			if !added {
 				format = "%s already records this run.\n"
 			}

@@ -7,33 +7,32 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bench/results"
+	"bench/agent/classify"
 	"bench/results/report"
 )
 
 func newReportCommand() *cobra.Command {
 	var out string
+	var only []string
 	var megabytes uint16
 	cmd := &cobra.Command{
 		Use:   "report RUN...",
 		Short: "Write runs as one HTML file that works offline",
-		Long: `Write one HTML file that works offline: tables and plots, and each episode step by
-step. The first two runs are compared, and their episodes stand side by side.
+		Long: `Write the page of bench view as one HTML file that works offline. It holds the steps
+of as many episodes as fit, those of failures first.
 
-` + runHelp,
-		Example: `  bench report runs/old runs/new --out report.html`,
-		Args:    wantArgs(1, 0),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+` + runHelp + `
+A folder of several runs stands for them all. Each run is compared with the first.`,
+		Example: `  bench report runs/old runs/new --out report.html
+  bench report runs/nightly --task chrome/030eeff7 --task 'os/*'`,
+		Args: wantArgs(1, 0),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if info, err := os.Stat(out); out == "" || err == nil && info.IsDir() {
 				return errors.New("--out must name a file, such as report.html")
 			}
-			runs := make([]*results.Run, len(args))
-			for i, name := range args {
-				if runs[i], err = results.Open(name); err != nil {
-					return err
-				}
-			}
-			warnings, err := report.Write(cmd.Context(), out, runs, int(megabytes)<<20)
+			warnings, err := report.Write(cmd.Context(), out, report.Options{
+				Runs: args, Tasks: only, Budget: int(megabytes) << 20, TargetOf: classify.TargetQuestion,
+			})
 			if err != nil {
 				return writeStatus(err)
 			}
@@ -43,6 +42,7 @@ step. The first two runs are compared, and their episodes stand side by side.
 		},
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "report.html", "the `file` to write")
+	cmd.Flags().StringSliceVar(&only, "task", nil, "put in only these `tasks`: a name, the start of one, or a glob")
 	cmd.Flags().Uint16Var(&megabytes, "max-size", report.DefaultBudget>>20, "the `MiB` of steps and screenshots to hold; failures come first")
 	return cmd
 }

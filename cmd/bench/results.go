@@ -13,7 +13,8 @@ import (
 	"bench/results/tally"
 )
 
-const runHelp = `A RUN is a run folder, a file of rows, or a recorded label (its newest record).`
+const runHelp = `A RUN is a run folder, a file of rows, or a recorded label: main is its newest
+record, and main~1 the one before.`
 
 func newResultsCommand() *cobra.Command {
 	var view tally.View
@@ -23,10 +24,11 @@ func newResultsCommand() *cobra.Command {
 		Use:   "results [RUN...]",
 		Short: "Print the tables of runs, or of the records",
 		Long: `Print the tables of the given runs. With none, print those of results/records,
-and write them to results/README.md.
+and write results/README.md, its trend, and a page for each record.
 
 ` + runHelp,
 		Example: `  bench results runs/nightly --by run,domain -k 2
+  bench results runs/nightly --by outcome
   bench results --format csv > results.csv
   bench results --check`,
 		RunE: func(cmd *cobra.Command, runs []string) (err error) {
@@ -56,7 +58,7 @@ and write them to results/README.md.
 			return updateReadme(cmd, groups, check)
 		},
 	}
-	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 1 if results/README.md is stale")
+	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 1 if results/README.md or a file that it links is stale")
 	cmd.Flags().Var(&format, "format", "terminal, markdown or csv")
 	cmd.Flags().StringSliceVar(&view.By, "by", nil, "only these `tables`: "+strings.Join(tally.Levels, ", "))
 	cmd.Flags().IntVarP(&view.K, "k", "k", 0, "the k of pass@k and pass^k (default: the scored attempts that every task has)")
@@ -76,7 +78,7 @@ func updateReadme(cmd *cobra.Command, groups []*tally.Group, check bool) error {
 	}
 	changed, err := readme.Update()
 	if changed && err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s.\n", readme.Path)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s and its pages.\n", readme.Path)
 	}
 	return writeStatus(err)
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -61,6 +63,9 @@ func printSummary(w io.Writer, run harness.Result) error {
 		}
 		fmt.Fprintf(w, "%s: %s.\n", count(len(run.Rows), "episode"), statuses(run.Rows))
 	}
+	if failures := failureOutcomes(run.Rows); failures != "" {
+		fmt.Fprintf(w, "How the failures ended: %s. bench view shows their steps.\n", table.Text(failures))
+	}
 	_, err := fmt.Fprintf(w, "Run folder: %s\n", run.Dir)
 	return err
 }
@@ -81,4 +86,17 @@ func statuses(rows []results.Row) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// failureOutcomes counts the scored episodes that did not pass by their outcome, the
+// commonest first: "5 low_confidence, 1 done".
+func failureOutcomes(rows []results.Row) string {
+	counts := map[string]int{}
+	for _, row := range rows {
+		if row.Score != nil && row.Status != results.Pass && row.Outcome != "" {
+			counts[row.Outcome]++
+		}
+	}
+	outcomes := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	return strings.Join(each(outcomes, func(outcome string) string { return fmt.Sprintf("%d %s", counts[outcome], outcome) }), ", ")
 }

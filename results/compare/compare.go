@@ -24,6 +24,7 @@ type Side struct {
 	run      *results.Run
 	final    []results.Row
 	tasks    []*tally.Task
+	groups   []*tally.Group
 	provider string
 	warnings []string
 }
@@ -59,12 +60,15 @@ type Comparison struct {
 	Interval   stats.Interval
 	// Changes are the settings that differ.
 	Changes []Change
+	// Divergences are empty until [Comparison.Trace] is called.
+	Divergences []Divergence
 
 	pairs         []stats.Pair
-	worse, better float64 // one-sided p-values
+	worse, better float64  // one-sided p-values
+	unread        []string // why steps could not be read
 }
 
-// Open compares two runs, named as for [results.Open].
+// Open compares two runs, named as for [results.Open], and traces the lost tasks.
 func Open(base, next string) (*Comparison, error) {
 	a, err := results.Open(base)
 	if err != nil {
@@ -74,7 +78,12 @@ func Open(base, next string) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Runs(a, b)
+	c, err := Runs(a, b)
+	if err != nil {
+		return nil, err
+	}
+	c.unread = c.Trace(Traces{})
+	return c, nil
 }
 
 // Runs compares two runs. Each must be of one provider, and the base must have rows.
@@ -111,7 +120,7 @@ func Runs(base, next *results.Run) (*Comparison, error) {
 
 func newSide(run *results.Run) (Side, error) {
 	rows := tally.Collect(run.Rows)
-	s := Side{Name: run.File, run: run, final: results.Final(run.Rows), tasks: rows.Tasks(), warnings: rows.Warnings(run)}
+	s := Side{Name: run.File, run: run, final: results.Final(run.Rows), tasks: rows.Tasks(), groups: rows.Groups(), warnings: rows.Warnings(run)}
 	if len(s.final) > 0 {
 		_, label := records.Split(s.final[0].Run)
 		s.Name = cmp.Or(s.final[0].Label, label, s.final[0].Run, s.Name)
@@ -147,8 +156,10 @@ func join(base, next []*tally.Task) []Task {
 	return tasks
 }
 
-// Warnings say where either run is incomplete.
-func (c *Comparison) Warnings() []string { return slices.Concat(c.Base.warnings, c.New.warnings) }
+// Warnings say where either run is incomplete or damaged.
+func (c *Comparison) Warnings() []string {
+	return slices.Concat(c.Base.warnings, c.New.warnings, c.unread)
+}
 
 // names lists the tasks that match. It is never nil, so that JSON has a list.
 func (c *Comparison) names(matches func(Task) bool) []string {
@@ -169,9 +180,9 @@ func (c *Comparison) fixed() bool {
 // p is the two-sided p-value.
 func (c *Comparison) p() float64 { return min(1, 2*min(c.worse, c.better)) }
 
-// conclusion is "better", "worse", "same" or "unclear". Outside the local tier the
+// Conclusion is "better", "worse", "same" or "unclear". Outside the local tier the
 // test and the interval must agree, so that neither figure contradicts the word.
-func (c *Comparison) conclusion() string {
+func (c *Comparison) Conclusion() string {
 	shown := c.fixed() || c.p() <= 0.05
 	switch {
 	case shown && c.Interval[0] > 0:

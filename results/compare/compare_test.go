@@ -2,6 +2,7 @@ package compare
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -48,7 +49,42 @@ func TestConclusions(t *testing.T) {
 	assert.Contains(t, text(t, compared(t, high, sample.Rows("other", "x P")).Page()), "no task has a score in both")
 
 	local := sample.Edit(sample.Rows("local", "a P"), func(r *results.Row) { r.Tier = "local" })
-	assert.Equal(t, "same", compared(t, local, local).conclusion())
+	assert.Equal(t, "same", compared(t, local, local).Conclusion())
+}
+
+func TestTheGateAndCompareGiveOneAdvice(t *testing.T) {
+	advice := regexp.MustCompile(`(A drop of .* is not confirmed\. )?About \d+ repeats a side .*`)
+	for tasks, want := range map[[2]string]string{
+		{"a PP", "a FF"}:     "A drop of 100.0 points was seen, and is not confirmed. About 7 repeats a side (--repeat 7) would settle it.",
+		{"a PFFF", "a PPFF"}: "would show a true difference of 25.0 points.",
+		{"a PP", "a PP"}:     "would show a true difference of 5.0 points.",
+	} {
+		c := compared(t, sample.Rows("old", tasks[0]), sample.Rows("new", tasks[1]))
+		g, err := c.Gate(Rules{Margin: DefaultMargin})
+		require.NoError(t, err)
+		assert.Contains(t, advice.FindString(g.Reason), want)
+		assert.Equal(t, advice.FindString(g.Reason), advice.FindString(c.Page().Lines[0]))
+	}
+	fiveFlips := compared(t, sample.Rows("old", many(5, "P")...), sample.Rows("new", many(5, "F")...))
+	assert.Regexp(t, `^Cannot tell .* the gate calls it regressed. The score fell`, fiveFlips.Page().Lines[0])
+}
+
+func TestWhyTasksWereLost(t *testing.T) {
+	base := sample.Folder(t, results.Settings{}, sample.Rows("old", "a FP", "b HH", "c PP"), "")
+	next := sample.Folder(t, results.Settings{}, sample.Rows("new", "a FF", "b FF", "c PP"), "")
+	next.Rows[0].Outcome = "stuck"
+	c, err := Runs(base, next)
+	require.NoError(t, err)
+	c.Trace(Traces{})
+	assert.Equal(t, []OutcomeChange{{"stuck", false, 0, 1}, {"done", true, 3, 2}}, c.outcomeChanges())
+	require.Len(t, c.Divergences, 2)
+	assert.Equal(t, Divergence{"a", 2, Branch{2, "click Blue", new(0.8), "done"}, Branch{1, "click Red", new(0.8), "stuck"}}, c.Divergences[0])
+	assert.Regexp(t, `(?s)a +│ +2 │ base │ click Blue .* new +│ click Red .*b +│ +- │ both │ the same moves`, text(t, c.Page()))
+
+	c, err = Runs(&results.Run{Rows: base.Rows}, next)
+	require.NoError(t, err)
+	c.Trace(Traces{})
+	assert.Empty(t, c.Divergences, "a record has no steps")
 }
 
 func TestEveryDifferenceIsNamed(t *testing.T) {

@@ -3,7 +3,6 @@ package compare
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"bench/results/internal/stats"
 	"bench/results/table"
@@ -51,6 +50,8 @@ type Gate struct {
 	// P is the one-sided p-value for a drop.
 	P      float64 `json:"p"`
 	Margin float64 `json:"margin"`
+	// RepeatsNeeded is the --repeat that would settle the verdict Inconclusive.
+	RepeatsNeeded int `json:"repeats_needed,omitempty"`
 	// RegressedTasks are those that the verdict Regressed rests on.
 	RegressedTasks []string `json:"regressed_tasks"`
 	// MissingTasks are the base's tasks that the new run did not finish, whatever the verdict.
@@ -73,28 +74,40 @@ func (c *Comparison) Gate(rules Rules) (*Gate, error) {
 	dropped := c.worse <= level
 	g.RegressedTasks = c.names(func(t Task) bool { return lostLocally(t) || collapsed(t) || dropped && t.lost() })
 	margin := tally.Figure(new(100*rules.Margin), " points")
-	switch local, fallen := c.names(lostLocally), c.names(collapsed); {
-	case len(local) > 0:
-		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s lost in the local tier: %s.", tally.Count(len(local), "task was", "tasks were"), firstFew(local))
-	case dropped:
-		g.Verdict, g.Reason = Regressed, fmt.Sprintf("The score fell by %.1f points, more than chance explains (one-sided %s).", -100*c.Difference, pValue(c.worse))
-	case len(fallen) > 0:
-		g.Verdict, g.Reason = Regressed, fmt.Sprintf("%s from all passes to none: %s.", tally.Count(len(fallen), "task went", "tasks went"), firstFew(fallen))
+	switch regression := c.regression(); {
+	case regression != "":
+		g.Verdict, g.Reason = Regressed, regression
 	case len(g.MissingTasks) > 0:
 		g.Verdict, g.Reason = Incomplete, fmt.Sprintf("%s missing, errored or newly skipped: %s. The same bench run command, with the same --out, retries errors.",
-			tally.Count(len(g.MissingTasks), "task of the base is", "tasks of the base are"), firstFew(g.MissingTasks))
+			tally.Count(len(g.MissingTasks), "task of the base is", "tasks of the base are"), tally.FirstFew(g.MissingTasks))
 	case len(c.pairs) == 0:
 		g.Verdict, g.Reason = Inconclusive, "No task has a score in both runs."
 	case c.fixed():
 		g.Verdict, g.Reason = OK, "No task was lost in the local tier."
 	case c.Interval[0] >= -rules.Margin:
 		g.Verdict, g.Reason = OK, fmt.Sprintf("A drop of more than %s is ruled out.", margin)
+	case c.fell():
+		g.Verdict, g.Reason, g.RepeatsNeeded = Inconclusive, c.advice(rules.Margin), c.repeats(rules.Margin)
 	default:
-		g.Verdict, g.Reason = Inconclusive, fmt.Sprintf("No drop is shown, but one of more than %s is not ruled out. %s",
-			margin, c.advice(rules.Margin, "rule it out, if there is none"))
+		g.Verdict, g.RepeatsNeeded = Inconclusive, c.repeats(rules.Margin)
+		g.Reason = fmt.Sprintf("No drop was seen, but one of more than %s is not ruled out. %s", margin, c.advice(rules.Margin))
 	}
 	g.Failed = g.Verdict == Regressed || g.Verdict == Incomplete || g.Verdict == Inconclusive && rules.Strict
 	return g, nil
+}
+
+// regression says why the new run is [Regressed], or "" if it is not.
+func (c *Comparison) regression() string {
+	local, fallen := c.names(lostLocally), c.names(collapsed)
+	switch {
+	case len(local) > 0:
+		return fmt.Sprintf("%s lost in the local tier: %s.", tally.Count(len(local), "task was", "tasks were"), tally.FirstFew(local))
+	case c.worse <= level:
+		return fmt.Sprintf("The score fell by %.1f points, more than chance explains (one-sided %s).", -100*c.Difference, pValue(c.worse))
+	case len(fallen) > 0:
+		return fmt.Sprintf("%s from all passes to none: %s.", tally.Count(len(fallen), "task went", "tasks went"), tally.FirstFew(fallen))
+	}
+	return ""
 }
 
 func lostLocally(t Task) bool { return t.lost() && t.pair().Fixed }
@@ -123,15 +136,6 @@ func (c *Comparison) missing(t Task) string {
 		return fmt.Sprintf("only %s attempts ran", tally.Share(t.New.Attempts(), planned))
 	}
 	return ""
-}
-
-// firstFew lists the first few names.
-func firstFew(names []string) string {
-	const few = 3
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
 }
 
 // Page gives the verdict, and then the comparison behind it.

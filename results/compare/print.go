@@ -22,26 +22,43 @@ func (c *Comparison) finding() []string {
 	if len(c.pairs) == 0 {
 		return []string{fmt.Sprintf("Cannot tell: no task has a score in both %s and %s.", c.Base.Name, c.New.Name)}
 	}
-	switch word := c.conclusion(); word {
+	switch word := c.Conclusion(); word {
 	case "same":
 		return []string{fmt.Sprintf("Same: %s scores as %s does.", c.New.Name, c.Base.Name)}
 	case "unclear":
-		return []string{fmt.Sprintf("Cannot tell whether %s is better or worse than %s. %s", c.New.Name, c.Base.Name,
-			c.advice(c.resolution(), fmt.Sprintf("show a true difference of %.1f points", 100*c.resolution())))}
+		// The gate looks only for drops, and so needs less evidence of one.
+		if reason := c.regression(); reason != "" {
+			return []string{fmt.Sprintf("Cannot tell by the two-sided test whether %s is worse than %s, but the gate calls it regressed. %s", c.New.Name, c.Base.Name, reason)}
+		}
+		return []string{fmt.Sprintf("Cannot tell whether %s is better or worse than %s. %s", c.New.Name, c.Base.Name, c.advice(DefaultMargin))}
 	default:
 		return []string{fmt.Sprintf("%s%s: %s scores %.1f points %s than %s.", strings.ToUpper(word[:1]), word[1:], c.New.Name,
 			100*math.Abs(c.Difference), map[string]string{"better": "higher", "worse": "lower"}[word], c.Base.Name)}
 	}
 }
 
-// resolution is the difference worth resolving: the one seen, unless that is too small to matter.
-func (c *Comparison) resolution() float64 { return max(math.Abs(c.Difference), DefaultMargin) }
+// resolution is the difference worth resolving: the one seen, unless that is within the margin.
+func (c *Comparison) resolution(margin float64) float64 { return max(math.Abs(c.Difference), margin) }
 
-func (c *Comparison) advice(size float64, aim string) string {
-	if n := stats.Repeats(c.pairs, size); n > 0 {
-		return fmt.Sprintf("About %d repeats a side (--repeat %d) would %s.", n, n, aim)
+// repeats is the --repeat that would settle the comparison, or 0 if none would.
+func (c *Comparison) repeats(margin float64) int { return stats.Repeats(c.pairs, c.resolution(margin)) }
+
+// fell reports whether the new run scored lower, by chance or not.
+func (c *Comparison) fell() bool { return c.Difference < -noise }
+
+// advice says what to do about a comparison that is not settled. The gate and compare share it.
+func (c *Comparison) advice(margin float64) string {
+	seen, aim := "", fmt.Sprintf("show a true difference of %.1f points", 100*c.resolution(margin))
+	if c.fell() {
+		seen = fmt.Sprintf("A drop of %.1f points was seen, and is not confirmed. ", -100*c.Difference)
+		if -c.Difference >= margin {
+			aim = "settle it"
+		}
 	}
-	return fmt.Sprintf("Even %d repeats a side would not %s.", stats.MaxRepeats, aim)
+	if n := c.repeats(margin); n > 0 {
+		return fmt.Sprintf("%sAbout %d repeats a side (--repeat %d) would %s.", seen, n, n, aim)
+	}
+	return fmt.Sprintf("%sEven %d repeats a side would not %s.", seen, stats.MaxRepeats, aim)
 }
 
 func points(x float64) string { return fmt.Sprintf("%+.1f", 100*x) }
@@ -78,11 +95,12 @@ func (c *Comparison) mixesProviders() bool {
 }
 
 func (c *Comparison) tables() []table.Table {
-	sides := table.Table{Title: "Over the paired tasks", Header: []string{"side", "run", "provider", "score", "errors as 0", "passed", "errors", "steps", "time", "cost"}}
+	sides := table.Table{Title: "Over the paired tasks", Header: []string{"side", "run", "provider", "classifier", "commit", "score", "errors as 0", "passed", "errors", "steps", "time", "cost"}}
 	if len(c.pairs) > 0 {
 		for i, s := range []Side{c.Base, c.New} {
 			t := s.Paired
-			sides.Add([]string{"base", "new"}[i], s.Name, cmp.Or(s.provider, "-"), tally.Percent(t.Score), tally.Percent(t.Floor), tally.Share(t.Passes, t.Scored),
+			sides.Add([]string{"base", "new"}[i], s.Name, cmp.Or(s.provider, "-"), cmp.Or(s.classifiers(), "-"), cmp.Or(s.commits(), "-"),
+				tally.Percent(t.Score), tally.Percent(t.Floor), tally.Share(t.Passes, t.Scored),
 				tally.Share(t.Errors, t.Episodes), tally.Figure(t.Steps, ""), tally.Figure(t.Seconds, " s"), tally.Dollars(t.EpisodeCost()))
 		}
 	}
@@ -96,7 +114,21 @@ func (c *Comparison) tables() []table.Table {
 	for _, change := range c.Changes {
 		changes.Add(change.Setting, change.Base, change.New)
 	}
-	return []table.Table{sides, c.moved("Tasks lost", Task.lost), c.moved("Tasks won", Task.won), unpaired, changes}
+	return []table.Table{sides, c.outcomeTable(), c.moved("Tasks lost", Task.lost), c.divergenceTable(), c.moved("Tasks won", Task.won), unpaired, changes}
+}
+
+func (s Side) classifiers() string {
+	return s.distinct(func(g *tally.Group) string { return g.Classifier })
+}
+func (s Side) commits() string { return s.distinct(func(g *tally.Group) string { return g.Commit }) }
+
+// distinct joins the values that a field has in the run's groups.
+func (s Side) distinct(field func(*tally.Group) string) string {
+	values := facts{}
+	for _, g := range s.groups {
+		values.add("", field(g))
+	}
+	return strings.Join(values[""], ", ")
 }
 
 // moved lists the tasks that match, the largest change first.
@@ -146,17 +178,18 @@ func withReason(text string, t *tally.Task) string {
 func (c *Comparison) MarshalJSON() ([]byte, error) {
 	side := func(s Side) map[string]any {
 		return map[string]any{
-			"name": s.Name, "provider": s.provider, "score": s.Paired.Score, "errors": s.Paired.Errors,
+			"name": s.Name, "provider": s.provider, "classifier": s.classifiers(), "commit": s.commits(), "score": s.Paired.Score, "errors": s.Paired.Errors,
 			"steps": s.Paired.Steps, "seconds": s.Paired.Seconds, "cost_usd": s.Paired.EpisodeCost(),
 		}
 	}
 	out := map[string]any{
-		"conclusion": c.conclusion(), "difference": c.Difference, "interval": c.Interval, "p": c.p(),
+		"conclusion": c.Conclusion(), "difference": c.Difference, "interval": c.Interval, "p": c.p(),
 		"base": side(c.Base), "new": side(c.New), "paired_tasks": len(c.pairs),
 		"won_tasks": c.names(Task.won), "lost_tasks": c.names(Task.lost),
 		"unpaired_tasks": c.names(func(t Task) bool { return !t.paired() }), "changes": c.Changes,
+		"outcomes": c.outcomeChanges(), "divergences": append([]Divergence{}, c.Divergences...),
 	}
-	if n := stats.Repeats(c.pairs, c.resolution()); n > 0 && c.conclusion() == "unclear" {
+	if n := c.repeats(DefaultMargin); n > 0 && c.Conclusion() == "unclear" {
 		out["repeats_needed"] = n
 	}
 	return json.Marshal(out)

@@ -23,6 +23,8 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"bench/results"
+	"bench/results/decision"
+	"bench/results/internal/evidence"
 	"bench/results/output"
 )
 
@@ -35,47 +37,71 @@ const (
 // A Place is a step of a run. Task may be the start of a name, or empty if the
 // run has only one.
 type Place struct {
-	Run, Task     string
-	Attempt, Step int
+	Run, Task string
+	Attempt   int
+	// Step is nil for the first, or for the starting screen if the agent took no step.
+	Step *int
 }
 
-// Write puts in dir the step's screen, with its items numbered, and the request
-// that decided it. It returns the step.
-func Write(at Place, dir string) (results.Step, error) {
-	folder, step, err := find(at)
+// A Step is a recorded step, with the episode that it belongs to.
+type Step struct {
+	results.Step
+	Row results.Row
+
+	run *results.Run
+}
+
+// Write puts in dir the step's screen, with its items numbered, and the request that decided
+// it. A step may lack either. It returns the files that it wrote.
+func (s *Step) Write(dir string) (files []string, err error) {
+	screen, err := s.screen()
 	if err != nil {
-		return step, err
+		return nil, err
 	}
-	i := slices.IndexFunc(step.Calls, func(c results.Call) bool { return c.Purpose == "decide" && len(c.Request) > 0 })
-	if i < 0 {
-		return step, fmt.Errorf("step %d in %s did not call a classifier; choose another --step", step.N, folder)
+	var request bytes.Buffer
+	if i := decision.Deciding(s.Step); i >= 0 {
+		if err := json.Indent(&request, s.Calls[i].Request, "", "  "); err != nil {
+			return nil, err
+		}
+		request.WriteByte('\n')
 	}
-	var request, screen bytes.Buffer
-	if err := json.Indent(&request, step.Calls[i].Request, "", "  "); err != nil {
-		return step, err
+	for i, data := range [][]byte{screen, request.Bytes()} {
+		file := filepath.Join(dir, []string{ScreenFile, RequestFile}[i])
+		if len(data) == 0 {
+			_ = os.Remove(file) // an earlier step's would be taken for this one's
+			continue
+		}
+		if err := output.Replace(file, data); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
 	}
-	shot, err := os.OpenInRoot(folder, step.Screenshot)
+	return files, nil
+}
+
+func (s *Step) screen() ([]byte, error) {
+	if s.Screenshot == "" {
+		return nil, nil
+	}
+	shot, err := evidence.Open(s.run, s.Row, s.Screenshot)
 	if err != nil {
-		return step, fmt.Errorf("the screenshot of step %d in %s: %w", step.N, folder, err)
+		return nil, fmt.Errorf("the screenshot of step %d in %s: %w", s.N, s.run.Folder(s.Row), err)
 	}
 	defer shot.Close()
 	img, err := png.Decode(shot)
 	if err != nil {
-		return step, fmt.Errorf("%s: %w", shot.Name(), err)
+		return nil, fmt.Errorf("%s: %w", shot.Name(), err)
 	}
-	if err := png.Encode(&screen, annotate(img, step)); err != nil {
-		return step, err
-	}
-	if err := output.Replace(filepath.Join(dir, ScreenFile), screen.Bytes()); err != nil {
-		return step, err
-	}
-	return step, output.Replace(filepath.Join(dir, RequestFile), append(request.Bytes(), '\n'))
+	var screen bytes.Buffer
+	err = png.Encode(&screen, annotate(img, s.Step))
+	return screen.Bytes(), err
 }
 
-func find(at Place) (folder string, step results.Step, err error) {
+// Find reads the step at a place.
+func Find(at Place) (*Step, error) {
 	run, err := results.Open(at.Run)
 	if err != nil {
-		return "", step, err
+		return nil, err
 	}
 	rows := slices.DeleteFunc(results.Final(run.Rows), func(row results.Row) bool {
 		return !strings.HasPrefix(row.Task, at.Task) || row.Attempt != at.Attempt || run.Folder(row) == ""
@@ -84,19 +110,23 @@ func find(at Place) (folder string, step results.Step, err error) {
 		rows = rows[i : i+1]
 	}
 	if len(rows) == 0 {
-		return "", step, fmt.Errorf("%s has no recorded attempt %d of a task %q; check --task and --attempt", at.Run, at.Attempt, at.Task)
+		return nil, fmt.Errorf("%s has no recorded attempt %d of a task %q; check --task and --attempt", at.Run, at.Attempt, at.Task)
 	} else if len(rows) > 1 {
-		return "", step, fmt.Errorf("%s has %d such tasks; choose one, as in --task %s", at.Run, len(rows), rows[0].Task)
+		return nil, fmt.Errorf("%s has %d such tasks; choose one, as in --task %s", at.Run, len(rows), rows[0].Task)
 	}
 	steps, err := run.Steps(rows[0])
 	if err != nil {
-		return "", step, err
+		return nil, err
 	}
-	i := slices.IndexFunc(steps, func(s results.Step) bool { return s.N == at.Step })
+	n := min(1, rows[0].Steps)
+	if at.Step != nil {
+		n = *at.Step
+	}
+	i := slices.IndexFunc(steps, func(s results.Step) bool { return s.N == n })
 	if i < 0 {
-		return "", step, fmt.Errorf("%s has %d steps, and no step %d", rows[0].Task, rows[0].Steps, at.Step)
+		return nil, fmt.Errorf("%s has %d steps, and no step %d", rows[0].Task, rows[0].Steps, n)
 	}
-	return run.Folder(rows[0]), steps[i], nil
+	return &Step{steps[i], rows[0], run}, nil
 }
 
 // annotate outlines and numbers the items: the chosen one in red, those that only

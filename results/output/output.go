@@ -4,9 +4,11 @@
 package output
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -71,13 +73,32 @@ func Create(out string, fill func(dir string) error) error {
 // Replace writes a file atomically, and makes the folders above it. It follows a
 // symbolic link, and appends to a device or a pipe. Its error is a [WriteError].
 func Replace(path string, data []byte) error {
-	if err := replace(path, data); err != nil {
-		return &WriteError{path, err}
-	}
-	return nil
+	return Stream(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
 }
 
-func replace(path string, data []byte) error {
+// Stream is [Replace] for content that need not fit in memory. An error of fill's own is
+// returned as it is.
+func Stream(path string, fill func(io.Writer) error) error {
+	var fillErr error
+	err := replace(path, func(w io.Writer) error {
+		buffer := bufio.NewWriterSize(w, 1<<16)
+		err := fill(buffer)
+		if writeErr := buffer.Flush(); writeErr != nil { // the buffer keeps its first error
+			return writeErr
+		}
+		fillErr = err
+		return err
+	})
+	if err != nil && fillErr == nil {
+		return &WriteError{path, err}
+	}
+	return fillErr
+}
+
+func replace(path string, fill func(io.Writer) error) error {
 	if _, err := os.Lstat(path); err != nil {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
@@ -87,12 +108,20 @@ func replace(path string, data []byte) error {
 		if err != nil {
 			return err
 		}
-		_, err = f.Write(data)
+		err = fill(f)
 		return errors.Join(err, f.Close())
 	} else if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)))
+	f, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Cleanup() }() // it removes only a file that was not renamed
+	if err := fill(f); err != nil {
+		return err
+	}
+	return f.CloseAtomicallyReplace()
 }
 
 // isStream reports whether an existing path must not be renamed over. /dev/stdout may

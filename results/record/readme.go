@@ -7,87 +7,114 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"bench/results/internal/records"
 	"bench/results/output"
-	"bench/results/table"
 	"bench/results/tally"
 )
 
-// mark identifies a README that bench wrote.
+// mark begins each file that bench wrote. It is a comment in Markdown and in SVG.
 const mark = "<!-- Written by `bench results` from records/. Do not edit. -->"
 
-const preface = mark + `
-
-# Results
-
-Each run is a file in [records/](records). The trend has every record; the other tables have the newest of each label and setup.
-
-- **score** is the mean over tasks of each task's mean over its scored attempts. **errors as 0** counts failures of the rig too.
-- The **interval** is for tasks like these. Overlapping intervals do not make two runs equal: ` + "`bench compare`" + ` pairs them by task.
-- **pass@k** is the chance that some attempt of k passes, and **pass^k** that all do.
-- **steps** and **time** are medians, and **cost** is the mean, for an episode.
-- Only a score from OSWorld's own image is an OSWorld score. Providers are never pooled.
-
-`
+// The files beside the records.
+const (
+	readmeFile = "README.md"
+	trendFile  = "trend.svg"
+	pagesDir   = "pages"
+)
 
 // Files lists the records of the current repository.
 func Files() ([]string, error) { return records.Files() }
 
-// A Readme is results/README.md.
+// A Readme is results/README.md, with the trend and the pages that it links.
 type Readme struct {
 	Path string
-	// want is empty when there are no records.
+	// files has the README first. It is empty where nothing has ever been recorded.
+	files []generated
+}
+
+// A generated file should hold want, or be absent if want is nil.
+type generated struct {
+	path       string
 	want, have []byte
 }
 
-// NewReadme renders the README for the groups of all the records, and reads the current one.
+func (g generated) stale() bool { return !bytes.Equal(g.have, g.want) }
+
+func (g generated) ours() bool {
+	return bytes.HasPrefix(bytes.TrimPrefix(g.have, []byte("\ufeff")), []byte(mark))
+}
+
+// NewReadme renders the files for the groups of all the records, and reads the current ones.
 func NewReadme(groups []*tally.Group) (*Readme, error) {
-	r := &Readme{Path: filepath.Join(filepath.Dir(records.Dir()), "README.md")}
-	have, err := os.ReadFile(r.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	dir := filepath.Dir(records.Dir())
+	r := &Readme{Path: filepath.Join(dir, readmeFile)}
+	files, err := render(groups)
+	if err != nil {
 		return nil, err
 	}
-	r.have = unixLines(have)
-	if len(groups) > 0 || r.ours() {
-		text := bytes.NewBufferString(preface)
-		if err := (tally.View{Latest: true}).Write(text, groups, table.Markdown); err != nil {
+	// A page whose record is gone is removed.
+	entries, _ := os.ReadDir(filepath.Join(dir, pagesDir)) // there may be no such folder
+	for _, e := range entries {
+		path := filepath.Join(pagesDir, e.Name())
+		if e.Type().IsRegular() && !slices.ContainsFunc(files, func(g generated) bool { return g.path == path }) {
+			files = append(files, generated{path: path})
+		}
+	}
+	for _, g := range files {
+		g.path = filepath.Join(dir, g.path)
+		have, err := os.ReadFile(g.path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		r.want = text.Bytes()
+		g.have = unixLines(have)
+		if g.ours() || g.want != nil && len(groups) > 0 {
+			r.files = append(r.files, g)
+		}
 	}
 	return r, nil
 }
 
-func (r *Readme) ours() bool {
-	return bytes.HasPrefix(bytes.TrimPrefix(r.have, []byte("\ufeff")), []byte(mark))
-}
-
 func (r *Readme) foreign() error {
-	if len(r.have) == 0 || r.ours() {
-		return nil
+	for _, g := range r.files {
+		if len(g.have) > 0 && !g.ours() {
+			return fmt.Errorf("%s was not written by bench, so it is left alone; move it away, and run bench results again", g.path)
+		}
 	}
-	return fmt.Errorf("%s was not written by bench, so it is left alone; move it away, and run bench results again", r.Path)
+	return nil
 }
 
-// Check returns an error if the README does not show the records.
+// Check returns an error if the files do not show the records.
 func (r *Readme) Check() error {
-	if len(r.want) == 0 || bytes.Equal(r.have, r.want) {
+	i := slices.IndexFunc(r.files, generated.stale)
+	if i < 0 {
 		return nil
 	}
 	if err := r.foreign(); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is stale; run bench results, and commit it", r.Path)
+	return fmt.Errorf("%s is stale; run bench results, and commit what it writes", r.files[i].path)
 }
 
-// Update writes the README if it is stale, but never over one that it did not write.
+// Update writes the files that are stale, but none if it would replace one that it did not write.
 func (r *Readme) Update() (changed bool, err error) {
-	if r.Check() == nil {
-		return false, nil
-	}
 	if err := r.foreign(); err != nil {
 		return false, err
 	}
-	return true, output.Replace(r.Path, r.want)
+	for _, g := range r.files {
+		switch {
+		case !g.stale():
+			continue
+		case g.want == nil:
+			err = os.Remove(g.path)
+		default:
+			err = output.Replace(g.path, g.want)
+		}
+		if err != nil {
+			return changed, err
+		}
+		changed = true
+	}
+	return changed, nil
 }

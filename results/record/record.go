@@ -1,5 +1,5 @@
 // Package record keeps runs in the current repository: a file each under
-// results/records, and their tables in results/README.md.
+// results/records, a page each under results/pages, and results/README.md in front.
 //
 // It is not a public package.
 package record

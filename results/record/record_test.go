@@ -1,8 +1,11 @@
 package record
 
 import (
+	"encoding/xml"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -111,4 +114,47 @@ func TestReadme(t *testing.T) {
 	text, err = os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, "# Mine", string(text))
+}
+
+func TestTheFrontPageStaysShortAndLinksEveryRecord(t *testing.T) {
+	inRepository(t)
+	var last string
+	for day := range 24 {
+		last = add(t, sample.Edit(sample.Rows("", "web/a PF", "web/b S"), func(r *results.Row) {
+			r.Run, r.Label = fmt.Sprintf("202612%02dT000000Z-r", day+1), fmt.Sprintf("<b>[%d]", day%12)
+		}))
+	}
+	_, err := readme(t).Update()
+	require.NoError(t, err)
+	read := func(name string) string {
+		text, err := os.ReadFile(filepath.Join("results", name))
+		require.NoError(t, err)
+		return string(text)
+	}
+	assert.Less(t, strings.Count(read("README.md"), "\n"), 25)
+	assert.Contains(t, read("README.md"), `| [\<b\>\[11\]](pages/20261224T000000Z-r.md) | The loop with the classifier m-1 | sandbox | **50.0%** | `)
+	links := regexp.MustCompile(`\]\((2026.*?\.md)\)`).FindAllStringSubmatch(read("pages/README.md"), -1)
+	require.Len(t, links, 24)
+	for _, link := range links {
+		assert.Contains(t, read("pages/"+link[1]), "| web/a ")
+	}
+	var svg struct {
+		Lines []struct {
+			Points string `xml:"points,attr"`
+		} `xml:"g>polyline"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(read("trend.svg")), &svg))
+	require.Len(t, svg.Lines, len(seriesColors))
+	assert.Equal(t, "608,109 322,109", svg.Lines[0].Points, "a label's two records, at 50%")
+
+	require.NoError(t, os.WriteFile("results/trend.svg", []byte(mark), 0o644))
+	require.ErrorContains(t, readme(t).Check(), "trend.svg is stale")
+
+	require.NoError(t, os.WriteFile("results/pages/notes.md", []byte("mine"), 0o644))
+	require.NoError(t, os.Remove(last))
+	_, err = readme(t).Update()
+	require.NoError(t, err)
+	assert.NoFileExists(t, "results/pages/20261224T000000Z-r.md")
+	assert.FileExists(t, "results/pages/notes.md")
+	assert.NoError(t, readme(t).Check())
 }

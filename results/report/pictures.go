@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"image"
 	"image/jpeg"
 	_ "image/png" // the format of screenshots
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/image/draw"
 	"golang.org/x/sync/errgroup"
 
+	"bench/results"
 	"bench/results/internal/evidence"
 )
 
@@ -22,41 +24,38 @@ const (
 	maxPixels      = 64 << 20
 )
 
-type digest = [sha256.Size]byte
-
-// A pictureSet holds each distinct screenshot once, scaled down.
+// A pictureSet holds each distinct screenshot once, scaled down, as a data URL.
 type pictureSet struct {
-	pictures []string
-	places   map[digest]int
-	bytes    int
+	urls  map[string]string
+	bytes int
 }
 
-// add gives the steps their pictures. One that cannot be read is left blank.
-func (a *pictureSet) add(e *evidence.Episode, steps []step) {
+// add replaces each step's picture with its key in the set. One that cannot be read is left blank.
+func (a *pictureSet) add(run *results.Run, row results.Row, steps []step) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	fresh := make([]string, len(steps))
-	n := 0
+	fresh := map[string]*string{}
 	for i := range steps {
-		file := e.File(steps[i].screenshot)
+		file := evidence.File(run, row, steps[i].Picture)
+		steps[i].Picture = ""
 		if file == nil {
 			continue
 		}
-		sum := sha256.Sum256(file)
-		if a.places[sum] == 0 {
-			into := &fresh[n]
-			n++
-			a.places[sum] = len(a.pictures) + n
-			group.Go(func() error {
-				*into = shrink(file)
-				return nil
-			})
+		key := fmt.Sprintf("%.8x", sha256.Sum256(file))
+		steps[i].Picture = key
+		if _, held := a.urls[key]; held || fresh[key] != nil {
+			continue
 		}
-		steps[i].Picture = a.places[sum]
+		url := new(string)
+		fresh[key] = url
+		group.Go(func() error {
+			*url = shrink(file)
+			return nil
+		})
 	}
 	_ = group.Wait() // the group only limits the work in flight
-	for _, picture := range fresh[:n] {
-		a.pictures, a.bytes = append(a.pictures, picture), a.bytes+len(picture)
+	for key, url := range fresh {
+		a.urls[key], a.bytes = *url, a.bytes+len(*url)
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package report writes runs as one HTML file that needs no network.
+// Package report shows runs as a page: as one HTML file that needs no network, or from a
+// server that reads the run folders as the page asks.
 //
 // It is not a public package.
 package report
@@ -6,157 +7,191 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"html/template"
-	"maps"
+	"io"
+	"path"
 	"slices"
 	"strings"
 
 	"bench/results"
 	"bench/results/compare"
+	"bench/results/decision"
 	"bench/results/output"
-	"bench/results/table"
 	"bench/results/tally"
-)
-
-var (
-	//go:embed page.html
-	pageHTML string
-	//go:embed page.css
-	pageCSS string
-	//go:embed page.js
-	pageJS string
 )
 
 // DefaultBudget is how many bytes of steps and screenshots a report holds, unless told otherwise.
 const DefaultBudget = 20 << 20
 
-type page struct {
-	Title      string
-	Warnings   []string
-	Cards      []card
-	Tables     []table.Table
-	Comparison *table.Page
-	Data       data
-	Style      template.CSS
-	Script     template.JS
-	// ScriptHash lets the page's policy allow our script and no other.
-	ScriptHash string
+// Options say what a report holds.
+type Options struct {
+	// Runs are named as for [results.Open], or by a folder that holds several. Each is
+	// compared with the first.
+	Runs []string
+	// Tasks, if any, are the only tasks to put in: each a name, the start of one, or a glob.
+	Tasks []string
+	// Budget is the bytes for steps and screenshots. Those of failures go in first.
+	Budget   int
+	TargetOf decision.TargetFunc
 }
 
-// A card is a group's score and time, for the plots.
-type card struct {
-	Label, Setup string
-	tally.Totals
-	Phases []phase
+// contents is what a report holds in place of a server.
+type contents struct {
+	Overview    *overview    `json:"overview"`
+	Comparisons []comparison `json:"comparisons"`
+	// Episodes are by the name of the run, a slash, and the episode's folder.
+	Episodes map[string]*episode `json:"episodes"`
+	// Pictures are data URLs. A screen that comes again is kept once.
+	Pictures map[string]string `json:"pictures"`
 }
 
-// A phase is a part of the mean episode. Share is of the slowest group's episode.
-type phase struct {
-	Name           string
-	Seconds, Share float64
-}
-
-// Write writes the report of the runs to file. The first two are compared. Steps
-// and screenshots go in while they fit the budget, those of failures first.
-func Write(ctx context.Context, file string, runs []*results.Run, budget int) (warnings []string, err error) {
-	hash := sha256.Sum256([]byte(pageJS))
-	p := page{Style: template.CSS(pageCSS), Script: template.JS(pageJS), ScriptHash: base64.StdEncoding.EncodeToString(hash[:])}
-	var groups []*tally.Group
-	var source []int // of each group, in runs
-	for i, run := range runs {
-		if len(run.Rows) == 0 {
-			return nil, fmt.Errorf("%s holds no rows", run.File)
+// Write writes a report to file.
+func Write(ctx context.Context, file string, o Options) (warnings []string, err error) {
+	var runs []*run
+	for _, s := range expand(o.Runs) {
+		r, err := results.Open(s.name)
+		if err != nil {
+			return nil, err
 		}
-		rows := tally.Collect(run.Rows)
-		for _, g := range rows.Groups() {
-			groups, source = append(groups, g), append(source, i)
+		if len(r.Rows) == 0 {
+			return nil, fmt.Errorf("%s holds no rows", r.File)
 		}
-		p.Warnings = append(p.Warnings, rows.Warnings(run)...)
+		runs = append(runs, &run{Run: r})
 	}
-	p.Data.Runs = make([]string, len(runs))
-	for i, g := range tally.Distinct(groups) {
-		p.Data.Runs[source[i]] = cmp.Or(p.Data.Runs[source[i]], g.Label)
-		p.Cards = append(p.Cards, newCard(g, runs[source[i]].Rows))
+	nameRuns(runs)
+	var names []string
+	for _, r := range runs {
+		names, warnings = append(names, r.name), append(warnings, tally.Collect(r.Rows).Warnings(r.Run)...)
 	}
-	p.Title = strings.Join(p.Data.Runs, " · ")
-	scalePhases(p.Cards)
-	p.Tables = tally.View{}.Tables(groups)
-	if len(runs) > 1 {
-		if c, err := compare.Runs(runs[0], runs[1]); err != nil {
-			p.Warnings = append(p.Warnings, "no comparison: "+err.Error())
-		} else {
-			p.Comparison = new(c.Page())
-		}
+	if err := keepTasks(runs, o.Tasks); err != nil {
+		return nil, err
 	}
-	p.Warnings = append(p.Warnings, p.Data.fill(ctx, runs, budget)...)
+	c := &contents{Overview: newOverview(runs), Comparisons: compareRuns(runs, compare.Traces{})}
+	if len(o.Tasks) > 0 {
+		c.Overview.Warnings = append(c.Overview.Warnings, "This report holds only the tasks "+strings.Join(o.Tasks, ", ")+", and its figures are theirs alone.")
+	}
+	left := c.addEpisodes(ctx, runs, o)
+	c.Overview.Warnings = append(c.Overview.Warnings, left...)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-
-	t, err := template.New("page").Funcs(template.FuncMap{
-		"percent": tally.Percent, "dollars": tally.Dollars, "figure": tally.Figure,
-		"width":   func(from, to float64) string { return fmt.Sprintf("%.2f%%", 100*(to-from)) },
-		"figures": figureColumns,
-	}).Parse(pageHTML)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	if err := t.Execute(&out, p); err != nil {
-		return nil, err
-	}
-	return p.Warnings, output.Replace(file, out.Bytes())
+	return append(warnings, left...), output.Stream(file, func(w io.Writer) error { return writePage(w, strings.Join(names, " · "), c) })
 }
 
-func figureColumns(t table.Table) []bool {
-	columns := make([]bool, len(t.Header))
-	for i := range columns {
-		columns[i] = t.Figures(i)
+// keepTasks drops the rows of the tasks that no pattern matches, unless there are no patterns.
+func keepTasks(runs []*run, patterns []string) error {
+	if len(patterns) == 0 {
+		return nil
 	}
-	return columns
+	var all []string
+	for _, r := range runs {
+		for _, row := range r.Rows {
+			all = append(all, row.Task)
+		}
+	}
+	kept := map[string]bool{}
+	for _, pattern := range patterns {
+		names := matching(all, pattern)
+		if len(names) == 0 {
+			return fmt.Errorf("--task %s matches no task of these runs; give a name, the start of one or a glob, as in --task %s", pattern, all[0])
+		}
+		for _, name := range names {
+			kept[name] = true
+		}
+	}
+	for _, r := range runs {
+		r.Rows = slices.DeleteFunc(r.Rows, func(row results.Row) bool { return !kept[row.Task] })
+		r.Settings.Tasks = slices.DeleteFunc(r.Settings.Tasks, func(name string) bool { return !kept[name] })
+	}
+	return nil
 }
 
-// phaseOrder is the order of an episode. Other phases follow it.
-var phaseOrder = []string{"start", "setup", "sleep", "agent", "score"}
+// matching returns the name that is the pattern, or else those that start with it or match it.
+func matching(names []string, pattern string) []string {
+	if slices.Contains(names, pattern) {
+		return []string{pattern}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
+		return !matched && !strings.HasPrefix(name, pattern)
+	})
+}
 
-func newCard(g *tally.Group, rows []results.Row) card {
-	c := card{Label: g.Label, Setup: strings.Join(g.Setup(), " · "), Totals: tally.Sum(g.Tasks, 0)}
-	sums, n := map[string]float64{}, 0.0
-	for _, row := range rows {
-		if tally.KeyOf(row) != g.Key || row.Score == nil || len(row.Phases) == 0 {
+// A candidate is an episode whose steps may go into a report.
+type candidate struct {
+	run  *run
+	row  results.Row
+	rank int
+}
+
+// byInterest puts first one episode of each status, of each run, of each task that
+// failed somewhere: a failure is most informative beside a pass.
+func byInterest(runs []*run) []candidate {
+	var all []candidate
+	failed := map[string]bool{}
+	for _, r := range runs {
+		seen := map[[2]string]int{}
+		for _, row := range results.Final(r.Rows) {
+			if r.Folder(row) == "" {
+				continue
+			}
+			kind := [2]string{row.Task, string(row.Status)}
+			all = append(all, candidate{r, row, 2 * seen[kind]})
+			seen[kind]++
+			failed[row.Task] = failed[row.Task] || row.Status != results.Pass
+		}
+	}
+	for i := range all {
+		if !failed[all[i].row.Task] {
+			all[i].rank++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.row.Task, b.row.Task))
+	})
+	return all
+}
+
+// addEpisodes adds as many episodes as fit the budget.
+func (c *contents) addEpisodes(ctx context.Context, runs []*run, o Options) (warnings []string) {
+	pictures, text, left := pictureSet{urls: map[string]string{}}, 0, 0
+	c.Episodes, c.Pictures = map[string]*episode{}, pictures.urls
+	for _, each := range byInterest(runs) {
+		key := each.run.name + "/" + each.row.Dir
+		if pictures.bytes+text >= o.Budget || ctx.Err() != nil {
+			c.Episodes[key] = &episode{Note: "The steps are left out to keep this file small. bench view shows every episode."}
+			left++
 			continue
 		}
-		n++
-		for name, seconds := range row.Phases {
-			if !strings.Contains(name, ".") { // "agent.act" is a part of "agent"
-				sums[name] += seconds
-			}
+		e, err := readEpisode(each.run.Run, each.row, o.TargetOf)
+		if err == nil {
+			err = e.pack()
 		}
+		if err != nil {
+			c.Episodes[key], warnings = &episode{Note: "The steps could not be read."}, append(warnings, err.Error())
+			continue
+		}
+		pictures.add(each.run.Run, each.row, e.Steps)
+		encoded, _ := json.Marshal(e) // only for its size
+		c.Episodes[key], text = e, text+len(encoded)
 	}
-	place := func(name string) uint { return uint(slices.Index(phaseOrder, name)) }
-	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) }) {
-		c.Phases = append(c.Phases, phase{Name: name, Seconds: sums[name] / n})
+	if left > 0 {
+		warnings = append(warnings, fmt.Sprintf("the steps of %s are left out to keep the report small; choose some with --task, raise --max-size, or use bench view",
+			tally.Count(left, "episode", "episodes")))
 	}
-	return c
+	return warnings
 }
 
-func scalePhases(cards []card) {
-	slowest := 1e-9
-	for _, c := range cards {
-		var total float64
-		for _, p := range c.Phases {
-			total += p.Seconds
-		}
-		slowest = max(slowest, total)
-	}
-	for _, c := range cards {
-		for i := range c.Phases {
-			c.Phases[i].Share = c.Phases[i].Seconds / slowest
-		}
-	}
+// pack compresses the calls, which repeat much of each other.
+func (e *episode) pack() error {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	err := json.NewEncoder(w).Encode(e.Calls)
+	err = errors.Join(err, w.Close())
+	e.Calls, e.Packed = nil, packed.Bytes()
+	return err
 }

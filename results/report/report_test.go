@@ -2,167 +2,114 @@ package report
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"image"
 	"image/png"
 	"math/rand/v2"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bench/agent/devtools"
+	"bench/agent/classify"
 	"bench/results"
 	"bench/results/internal/sample"
 )
 
-const markup = `</script><img id=injected src=x onerror="document.title='ran'"><!--`
-
-// chromium starts a browser, and returns a blank tab of it.
-func chromium(t *testing.T) devtools.Session {
-	var program string
-	for _, name := range []string{"chromium", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			program = path
-		}
-	}
-	if program == "" {
-		t.Skip("Chromium is not installed")
-	}
-	profile := t.TempDir()
-	args := strings.Fields(`--headless --remote-debugging-port=0 --window-size=1300,900 --no-first-run --disable-background-networking
-		--disable-component-update --disable-sync --disable-quic --disable-gpu`)
-	if os.Getuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	cmd := exec.Command(program, append(args, "--user-data-dir="+profile)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// Wait also waits for the children, which hold this pipe, to stop writing the profile.
-	cmd.Stderr, cmd.WaitDelay = new(bytes.Buffer), 10*time.Second
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		_ = cmd.Wait()
-	})
-	var conn *devtools.Conn
-	require.Eventually(t, func() bool {
-		text, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
-		line, _, whole := strings.Cut(string(text), "\n")
-		if port, err := strconv.Atoi(line); err == nil && whole {
-			conn, _ = devtools.Endpoint{Port: port, Dial: func(ctx context.Context, _ int) (net.Conn, error) {
-				return new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+line)
-			}}.Connect(t.Context())
-		}
-		return conn != nil
-	}, 2*time.Minute, 50*time.Millisecond)
-	t.Cleanup(func() { conn.Close() })
-	id, err := conn.NewTab(t.Context(), "about:blank")
-	require.NoError(t, err)
-	tab, err := conn.Attach(t.Context(), id)
-	require.NoError(t, err)
-	return tab
-}
-
 func TestReportInChromium(t *testing.T) {
 	hostile := func(r *results.Row) { r.Reason, r.Warnings, r.Classifier = markup, []string{markup}, markup }
-	runs := []*results.Run{
-		sample.Folder(t, results.Settings{}, sample.Edit(sample.Rows("old", "web/"+markup+" PP", "web/same P"), hostile), markup),
-		sample.Folder(t, results.Settings{}, sample.Rows("new", "web/"+markup+" PF", "web/same P", "web/broken E"), markup),
-	}
+	base := sample.Folder(t, results.Settings{}, sample.Edit(sample.Rows("old", "web/"+markup+" PP", "web/same P"), hostile), markup)
+	next := sample.Folder(t, results.Settings{}, sample.Rows("new", "web/"+markup+" PF", "web/same P", "web/broken E"), markup)
 	file := filepath.Join(t.TempDir(), "report.html")
-	warnings, err := Write(t.Context(), file, runs, DefaultBudget)
+	warnings, err := Write(t.Context(), file, Options{Runs: []string{base.Dir, next.Dir}, Budget: DefaultBudget, TargetOf: classify.TargetQuestion})
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
 
-	tab := chromium(t)
-	require.NoError(t, tab.Navigate(t.Context(), "file://"+file))
-	// shows waits until the expression, as text, holds want.
-	shows := func(expression, want string) {
-		t.Helper()
-		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			var got string
-			require.NoError(c, tab.Evaluate(t.Context(), &got, "() => String("+expression+")"))
-			assert.Contains(c, got, want)
-		}, time.Minute, 20*time.Millisecond, expression)
+	b := chromium(t)
+	b.open("file://" + file)
+	b.reads("#grid", "web/"+markup)
+	b.reads("#comparison", "Cannot tell")
+	b.reads(".divergence", "click Red")
+	b.shows(`document.querySelector(".dot").style.left`, "100%")
+	b.inert()
+
+	b.do(`() => { location.hash = "warning=any" }`)
+	b.reads("#count", "3 of 7, in 2 tasks")
+	b.click("#clear")
+	b.search("MACHINE no")
+	b.reads("#count", "1 of 7, in 1 task")
+	b.click("#grid .error")
+	b.reads("#viewer", "no machine")
+	b.press("Escape")
+
+	b.click(".divergence")
+	b.reads("#parting", "They part at step 2. Both were sent the same request.")
+	b.shows(`[...document.querySelectorAll(".box.chosen")].map((b) => b.title + " " + b.style.left + " " + b.style.top)`, "Blue 50% 50%,Red 50% 75%")
+	b.shows(`[...document.images].map((image) => image.naturalWidth)`, "200,200")
+	for _, want := range []string{"Buy the blue mug. " + markup, "the red one", "0.87", "pyautogui.click(2, 1)", "expected Blue " + markup, "open the shop"} {
+		b.reads("#viewer", want)
 	}
-	do := func(statement string) {
-		t.Helper()
-		require.NoError(t, tab.Evaluate(t.Context(), nil, "() => {"+statement+"}"))
-	}
-	const inert = `[document.querySelectorAll("#injected").length, performance.getEntriesByType("resource").length, document.title]`
+	b.press("ArrowLeft")
+	b.reads("#viewer", "click Menu "+markup)
+	b.inert()
+	b.shows(`[performance.getEntriesByType("resource").length, document.title]`, "0,bench: old · new")
+}
 
-	shows(`document.querySelector("#grid").innerText`, "web/"+markup)
-	shows(`document.querySelector("#comparison").innerText`, "Cannot tell")
-	shows(`document.querySelector(".dot").style.left`, "100%")
-	shows(inert, "0,0,bench: old · new")
-
-	do(`document.querySelector("#failing").click()`)
-	shows(`document.querySelector("#grid").tBodies[0].rows.length`, "2")
-
-	do(`document.querySelector("#grid td.n a").click()`)
-	shows(`document.querySelector("#parting").innerText`, "They part at step 2.")
-	shows(`[...document.querySelectorAll(".box.chosen")].map((b) => b.title + " " + b.style.left + " " + b.style.top)`, "Blue 50% 50%,Red 50% 75%")
-	shows(`[...document.images].map((image) => image.naturalWidth)`, "200,200")
-	for _, want := range []string{"Buy the blue mug. " + markup, "2 the red one", "0.87", "pyautogui.click(2, 1)", "expected Blue " + markup} {
-		shows(`document.querySelector("#viewer").innerText`, want)
-	}
-	do(`dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowLeft"}))`)
-	shows(`document.querySelector("#viewer").innerText`, "click Menu "+markup)
-	shows(inert, "0,0,bench: old · new")
-
-	do(`document.querySelector("#grid .error").click()`)
-	shows(`document.querySelector("#viewer").innerText`, "no machine")
+func episodesOf(t *testing.T, r *results.Run, budget int) (*contents, []string) {
+	c := &contents{}
+	return c, c.addEpisodes(t.Context(), []*run{{Run: r, name: "r"}}, Options{Budget: budget, TargetOf: classify.TargetQuestion})
 }
 
 func TestFailuresComeFirstInASmallReport(t *testing.T) {
-	run := sample.Folder(t, results.Settings{}, sample.Rows("r", "a PP", "b FF"), "")
-	var d data
-	warnings := d.fill(t.Context(), []*results.Run{run}, 1)
+	r := sample.Folder(t, results.Settings{}, sample.Rows("r", "a PP", "b FF"), "")
+	c, warnings := episodesOf(t, r, 1)
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], "3 episodes are left out")
-	assert.Len(t, d.Episodes[2].Steps, 4)
+	assert.Len(t, c.Episodes["r/b/attempt-1"].Steps, 4)
 
-	d = data{}
-	assert.Empty(t, d.fill(t.Context(), []*results.Run{run}, DefaultBudget))
-	assert.Len(t, d.Pictures, 4, "a screen that comes again is kept once")
+	c, warnings = episodesOf(t, r, DefaultBudget)
+	assert.Empty(t, warnings)
+	assert.Len(t, c.Pictures, 4, "a screen that comes again is kept once")
+}
+
+func TestAReportOfChosenTasks(t *testing.T) {
+	r := sample.Folder(t, results.Settings{}, sample.Rows("r", "web/mug P", "web/mug-2 P", "os/copy F", "calc/sum F", "vlc/play P"), "")
+	file := filepath.Join(t.TempDir(), "report.html")
+	o := Options{Runs: []string{r.Dir}, Tasks: []string{"web/mug", "os/", "*/sum"}, Budget: DefaultBudget, TargetOf: classify.TargetQuestion}
+	_, err := Write(t.Context(), file, o)
+	require.NoError(t, err)
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	for task, held := range map[string]bool{"web/mug": true, "web/mug-2": false, "os/copy": true, "calc/sum": true, "vlc/play": false} {
+		assert.Equal(t, held, bytes.Contains(text, []byte(`"`+task+`"`)), task)
+	}
+	o.Tasks = []string{"gimp"}
+	_, err = Write(t.Context(), file, o)
+	assert.ErrorContains(t, err, "--task gimp matches no task")
 }
 
 func TestDamagedEvidenceLeavesTheRest(t *testing.T) {
-	run := sample.Folder(t, results.Settings{}, sample.Rows("r", "a PP"), "")
-	require.NoError(t, os.WriteFile(filepath.Join(run.Folder(run.Rows[0]), results.StepsFile), []byte("oops\n"), 0o644))
-	outside, link := filepath.Join(t.TempDir(), "private.png"), filepath.Join(run.Folder(run.Rows[1]), "step-001.png")
-	require.NoError(t, os.Rename(link, outside))
-	require.NoError(t, os.Symlink(outside, link))
+	r := sample.Folder(t, results.Settings{}, sample.Rows("r", "a PP"), "")
+	require.NoError(t, os.WriteFile(filepath.Join(r.Folder(r.Rows[0]), results.StepsFile), []byte("oops\n"), 0o644))
+	moveOutside(t, filepath.Join(r.Folder(r.Rows[1]), "step-001.png"))
 
-	var d data
-	warnings := d.fill(t.Context(), []*results.Run{run}, DefaultBudget)
+	c, warnings := episodesOf(t, r, DefaultBudget)
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], "steps.jsonl:1")
-	assert.Zero(t, d.Episodes[1].Steps[1].Picture, "a link cannot bring in a file from outside the run")
-	assert.NotZero(t, d.Episodes[1].Steps[2].Picture)
+	steps := c.Episodes["r/a/attempt-2"].Steps
+	assert.Empty(t, steps[1].Picture, "a link cannot bring in a file from outside the run")
+	assert.NotEmpty(t, steps[2].Picture)
 }
 
-func TestOnlyUsedAnswersStandOut(t *testing.T) {
-	call := results.Call{Reply: []byte(`{"answers":{"chord":{"choice":"tab"},"item":{"choice":"3"},"kind":{"choice":"click"}}}`)}
-	used := func(step results.Step) (ids []string) {
-		for _, q := range questions(step, call) {
-			if q.Used {
-				ids = append(ids, q.ID)
-			}
-		}
-		return ids
-	}
-	assert.Equal(t, []string{"kind", "item"}, used(results.Step{Chosen: new(3), Summary: `click tab "News"`}))
-	assert.Equal(t, []string{"kind", "chord"}, used(results.Step{Summary: "press tab"}))
+// moveOutside leaves a symbolic link in a file's place, and returns where the file went.
+func moveOutside(t *testing.T, file string) string {
+	outside := filepath.Join(t.TempDir(), filepath.Base(file))
+	require.NoError(t, os.Rename(file, outside))
+	require.NoError(t, os.Symlink(outside, file))
+	return outside
 }
 
 func TestShrink(t *testing.T) {

@@ -24,7 +24,7 @@ type View struct {
 }
 
 // Levels names the available tables.
-var Levels = []string{"run", "trend", "domain", "task"}
+var Levels = []string{"run", "trend", "outcome", "domain", "task"}
 
 func (v View) shows(level string) bool { return len(v.By) == 0 || slices.Contains(v.By, level) }
 
@@ -59,20 +59,23 @@ func (v View) check(groups []*Group) error {
 }
 
 // Tables returns the tables of the groups: by run and the trend, and then by
-// domain and by task for each. Scores of different groups are never pooled.
+// outcome, by domain and by task for each. Scores of different groups are never pooled.
 func (v View) Tables(groups []*Group) []table.Table {
 	var tables []table.Table
 	shown := Distinct(groups)
 	if v.Latest {
-		shown = latest(groups)
+		shown = Latest(groups)
 	}
 	if v.shows("run") {
 		tables = append(tables, v.byRun(shown)...)
 	}
-	if v.shows("trend") && (len(v.By) > 0 || len(latest(groups)) < len(groups)) {
+	if v.shows("trend") && (len(v.By) > 0 || len(Latest(groups)) < len(groups)) {
 		tables = append(tables, trend(groups))
 	}
 	for _, g := range shown {
+		if v.shows("outcome") {
+			tables = append(tables, byOutcome(g))
+		}
 		k := cmp.Or(v.K, Sum(g.Tasks, 0).K)
 		for _, level := range []string{"domain", "task"} {
 			if !v.shows(level) {
@@ -115,7 +118,8 @@ func (g *Group) String() string {
 	return fmt.Sprintf("%s (%s)", g.Label, strings.Join(setup, ", "))
 }
 
-func (g *Group) date() string {
+// Date formats the time at which the run started.
+func (g *Group) Date() string {
 	if g.Started.IsZero() {
 		return "-"
 	}
@@ -152,13 +156,13 @@ func costCells(t Totals) []string {
 
 // byRun is two tables, since one would be too wide for a terminal.
 func (v View) byRun(groups []*Group) []table.Table {
-	scores := table.Table{Title: "Scores", Header: slices.Concat(setupHeader, []string{"tasks", "score", "95% interval", "errors as 0", "k", "pass@k", "pass^k"})}
-	costs := table.Table{Title: "Episodes", Header: slices.Concat([]string{"run", "provider", "started (UTC)"}, costHeader, []string{"total cost", "retries"})}
+	scores := table.Table{Title: "Scores", Header: slices.Concat(setupHeader, []string{"commit", "tasks", "score", "95% interval", "errors as 0", "k", "pass@k", "pass^k"})}
+	costs := table.Table{Title: "Episodes", Header: slices.Concat([]string{"run", "provider", "classifier", "started (UTC)"}, costHeader, []string{"total cost", "retries"})}
 	for _, g := range groups {
 		sum := Sum(g.Tasks, v.K)
 		figures := slices.Insert(scoreCells(sum), 3, strconv.Itoa(sum.K))
-		scores.Add(slices.Concat(g.setupCells(), []string{strconv.Itoa(sum.Tasks)}, figures)...)
-		costs.Add(slices.Concat([]string{g.Label, cmp.Or(g.Provider, "-"), g.date()}, costCells(sum), []string{Dollars(sum.CostUSD), strconv.Itoa(sum.Retries)})...)
+		scores.Add(slices.Concat(g.setupCells(), []string{cmp.Or(g.Commit, "-"), strconv.Itoa(sum.Tasks)}, figures)...)
+		costs.Add(slices.Concat([]string{g.Label, cmp.Or(g.Provider, "-"), cmp.Or(g.Classifier, "-"), g.Date()}, costCells(sum), []string{Dollars(sum.CostUSD), strconv.Itoa(sum.Retries)})...)
 	}
 	return []table.Table{scores, costs}
 }
@@ -168,14 +172,16 @@ func compareSetups(a, b *Group) int {
 	return slices.Compare([]string{a.Tier, a.Provider, a.Agent, a.Label, a.Classifier}, []string{b.Tier, b.Provider, b.Agent, b.Label, b.Classifier})
 }
 
-func history(groups []*Group) []*Group {
+// History sorts the groups by setup and label, and then by time.
+func History(groups []*Group) []*Group {
 	return slices.SortedStableFunc(slices.Values(groups), func(a, b *Group) int {
 		return cmp.Or(slices.Compare([]string{a.Tier, a.Provider, a.Agent, a.Label}, []string{b.Tier, b.Provider, b.Agent, b.Label}),
 			a.Started.Compare(b.Started))
 	})
 }
 
-func latest(groups []*Group) []*Group {
+// Latest returns the newest group of each label and setup.
+func Latest(groups []*Group) []*Group {
 	newestFirst := slices.SortedStableFunc(slices.Values(groups), func(a, b *Group) int {
 		return cmp.Or(compareSetups(a, b), b.Started.Compare(a.Started), cmp.Compare(b.Run, a.Run))
 	})
@@ -184,9 +190,9 @@ func latest(groups []*Group) []*Group {
 
 func trend(groups []*Group) table.Table {
 	t := table.Table{Title: "Trend", Header: slices.Concat(setupHeader, []string{"started (UTC)", "commit", "tasks", "score", "95% interval", "errors"})}
-	for _, g := range history(groups) {
+	for _, g := range History(groups) {
 		sum := Sum(g.Tasks, 0)
-		t.Add(append(g.setupCells(), g.date(), cmp.Or(g.Commit, "-"), strconv.Itoa(sum.Tasks), Percent(sum.Score), sum.Range(), Share(sum.Errors, sum.Episodes))...)
+		t.Add(append(g.setupCells(), g.Date(), cmp.Or(g.Commit, "-"), strconv.Itoa(sum.Tasks), Percent(sum.Score), sum.Range(), Share(sum.Errors, sum.Episodes))...)
 	}
 	return t
 }
@@ -198,6 +204,9 @@ type part struct {
 }
 
 func (g *Group) parts(level string) []part {
+	if level == "outcome" {
+		return g.outcomes()
+	}
 	members := map[string][]*Task{}
 	for _, task := range g.Tasks {
 		name := ""
@@ -223,8 +232,8 @@ func (v View) flat(groups []*Group) *table.Table {
 		passes gaps errors skips retries score low high score_errors_as_0 k pass_at_k pass_all_k steps seconds total_cost_usd`)}
 	for _, g := range groups {
 		k := cmp.Or(v.K, Sum(g.Tasks, 0).K)
-		for _, level := range []string{"run", "domain", "task"} {
-			if !v.shows(level) && (level != "run" || !v.shows("trend")) {
+		for _, level := range []string{"run", "outcome", "domain", "task"} {
+			if !v.showsFlat(level) {
 				continue
 			}
 			for _, part := range g.parts(level) {
@@ -243,6 +252,15 @@ func (v View) flat(groups []*Group) *table.Table {
 		}
 	}
 	return t
+}
+
+// showsFlat is shows for the flat table. Its lines by outcome come only when asked for, as
+// each holds a part of some tasks' attempts.
+func (v View) showsFlat(level string) bool {
+	if level == "outcome" {
+		return slices.Contains(v.By, level)
+	}
+	return v.shows(level) || level == "run" && v.shows("trend")
 }
 
 func plain(x *float64) string {

@@ -38,10 +38,14 @@ type Group struct {
 	// Label is the run's label, or else its id.
 	Label   string
 	Started time.Time
-	// Commit is the short git commit, with "+" after it if the tree was dirty.
+	// Commit is by [ShortCommit].
 	Commit string
 	// Tasks are sorted by name.
 	Tasks []*Task
+	// File is the file of rows, if [Load] read them.
+	File string
+
+	episodes []*episode
 }
 
 // A Task is the attempts at one task, each by its last try.
@@ -101,6 +105,7 @@ func (t *Task) add(e *episode) {
 type episode struct {
 	key                 unique.Handle[Key]
 	task, reason        string
+	outcome             string // by [Outcome]
 	status              results.Status
 	score, seconds      float64
 	steps, try, retries int
@@ -164,6 +169,7 @@ func (c *Collector) Add(row results.Row) {
 		return
 	}
 	e.key, e.try, e.status, e.steps, e.seconds = unique.Make(key), try, row.Status, row.Steps, row.Seconds
+	e.outcome = unique.Make(Outcome(row)).Value()
 	if row.Status != results.Pass {
 		e.reason = row.Reason
 	}
@@ -176,16 +182,29 @@ func (c *Collector) Add(row results.Row) {
 	}
 }
 
+// Outcome says how an episode ended: the agent's own account, or else "error", "skip" or "-".
+func Outcome(row results.Row) string {
+	if row.Score == nil {
+		return string(row.Status)
+	}
+	return cmp.Or(row.Outcome, "-")
+}
+
+// ShortCommit returns the git commit of a row, with "+" after it if the tree was dirty.
+func ShortCommit(row results.Row) string {
+	commit := fmt.Sprintf("%.8s", row.Provenance.GitCommit)
+	if row.Provenance.GitDirty {
+		commit += "+"
+	}
+	return commit
+}
+
 func newGroup(key Key, row results.Row) *Group {
 	started, label := records.Split(row.Run)
 	if started.IsZero() {
 		started = row.Started
 	}
-	commit := fmt.Sprintf("%.8s", row.Provenance.GitCommit)
-	if row.Provenance.GitDirty {
-		commit += "+"
-	}
-	return &Group{Key: key, Label: cmp.Or(row.Label, label, row.Run), Started: started, Commit: commit}
+	return &Group{Key: key, Label: cmp.Or(row.Label, label, row.Run), Started: started, Commit: ShortCommit(row)}
 }
 
 // Tasks returns the tasks of all the rows, whatever their group.
@@ -233,7 +252,8 @@ func (c *Collector) Groups() []*Group {
 		members[key] = append(members[key], e)
 	}
 	for _, g := range groups {
-		g.Tasks = tasksOf(members[g.Key])
+		g.episodes = members[g.Key]
+		g.Tasks = tasksOf(g.episodes)
 	}
 	return groups
 }
@@ -272,7 +292,11 @@ func Load(runs []string) (groups []*Group, warnings []string, err error) {
 		if len(c.episodes) == 0 {
 			return nil, nil, fmt.Errorf("%s holds no rows", run.File)
 		}
-		groups, warnings = append(groups, c.Groups()...), append(warnings, c.Warnings(run)...)
+		for _, g := range c.Groups() {
+			g.File = run.File
+			groups = append(groups, g)
+		}
+		warnings = append(warnings, c.Warnings(run)...)
 	}
 	return groups, warnings, nil
 }

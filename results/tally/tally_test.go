@@ -37,6 +37,20 @@ func TestCountsShowTheirDenominators(t *testing.T) {
 	assert.Regexp(t, `\| +3/7 \| +3/12 \| +2/12 \| +2/7 \|`, text, "passed, errors, skips and gaps")
 }
 
+func TestOnlyScoredTasksAreCounted(t *testing.T) {
+	assert.Equal(t, 2, Sum(Collect(sample.Rows("a", "a PS", "b F", "c SS", "d E")).Tasks(), 0).Tasks)
+}
+
+func TestByOutcome(t *testing.T) {
+	rows := sample.Edit(sample.Rows("a", "a PFF", "b F", "c E"), func(r *results.Row) {
+		r.Outcome = map[results.Status]string{results.Pass: "done", results.Fail: "low_confidence", results.Error: "crashed"}[r.Status]
+	})
+	view := View{By: []string{"outcome"}}
+	assert.Regexp(t, `(?s)low_confidence \| +3/5 \| +0 \| +3 \| +4 \| a, b .*done +\| +1/5 \| +1 \| +0 .*error +\| +1/5 \| +0 \| +0 \| +- \| c `,
+		render(t, view, table.Markdown, rows))
+	assert.Regexp(t, `\noutcome,low_confidence,.*,m-1,,2,3,3,0,`, render(t, view, table.CSV, rows))
+}
+
 func TestRetriesCountOnceInScoresAndAllInCost(t *testing.T) {
 	first := sample.Edit(sample.Rows("a", "web/a E"), func(r *results.Row) { r.CostUSD = new(0.5) })
 	second := sample.Edit(sample.Rows("a", "web/a P"), func(r *results.Row) { r.Try = 2 })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"bench/results"
 	"bench/results/internal/stats"
@@ -31,7 +32,7 @@ func (c *Cost) add(d Cost) {
 
 // Totals are the figures of some tasks. One that the rows do not give is nil.
 type Totals struct {
-	// Tasks counts them all, and Episodes all their attempts.
+	// Tasks counts those that have a score, and Episodes the attempts at all.
 	Tasks, Episodes                              int
 	Scored, Passes, Gaps, Errors, Skips, Retries int
 	// Score is over the scored episodes, with tasks weighted equally.
@@ -51,7 +52,7 @@ type Totals struct {
 // Sum computes the figures of the tasks. A k of 0 stands for the largest that
 // every scored task has the attempts for.
 func Sum(tasks []*Task, k int) Totals {
-	t := Totals{Tasks: len(tasks), K: k}
+	t := Totals{K: k}
 	var scores [][]float64
 	var floors, steps, seconds []float64
 	var cost Cost
@@ -74,6 +75,7 @@ func Sum(tasks []*Task, k int) Totals {
 			scores, fewest = append(scores, task.Scores), min(fewest, n)
 		}
 	}
+	t.Tasks = len(scores)
 	if len(floors) > 0 {
 		t.Floor = new(stats.Mean(floors))
 	}
@@ -163,6 +165,15 @@ func Figure(x *float64, unit string) string {
 
 // Share formats a count with its denominator.
 func Share(n, of int) string { return strconv.Itoa(n) + "/" + strconv.Itoa(of) }
+
+// FirstFew lists the first few names, and counts the rest.
+func FirstFew(names []string) string {
+	const few = 3
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}
 
 // Count formats a number with its singular or plural noun.
 func Count(n int, one, many string) string {

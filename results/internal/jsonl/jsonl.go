@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"sync"
@@ -93,10 +94,40 @@ func First(path string, v any) error {
 		return err
 	}
 	defer f.Close()
-	if err := json.NewDecoder(reader(f)).Decode(v); err != nil {
+	if err := Decode(f, v); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// Decode is [First] for a reader.
+func Decode(r io.Reader, v any) error { return json.NewDecoder(reader(r)).Decode(v) }
+
+// Values decodes the lines of a file one at a time. As in [Scan], an error has the file
+// and line in front, and an unfinished last line is left out.
+func Values[T any](f *os.File) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		in := reader(f)
+		for n, last := 1, false; !last; n++ {
+			var value T
+			line, err := in.ReadBytes('\n')
+			last = errors.Is(err, io.EOF)
+			if err == nil || last {
+				line = bytes.TrimSpace(line)
+				if len(line) == 0 || last && isTruncated(line) {
+					continue
+				}
+				value, err = Parse[T](line)
+			}
+			if err != nil {
+				yield(value, fmt.Errorf("%s:%d: %w", f.Name(), n, err))
+				return
+			}
+			if !yield(value, nil) {
+				return
+			}
+		}
+	}
 }
 
 // Parse decodes a line with no further checks.

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -78,32 +80,48 @@ func readHead(file string) (head, error) {
 	return h, nil
 }
 
-// Newest returns the record with that label or run id that started last. File
-// times play no part: a fresh clone has none worth reading.
-func Newest(name string) (string, error) {
+// Find returns the record with that label or run id that started last, or with "~N" after
+// the name, the Nth before it. File times play no part: a fresh clone has none worth reading.
+func Find(name string) (string, error) {
 	files, err := Files()
 	if err != nil {
 		return "", err
 	}
-	var newest string
-	var at time.Time
-	var labels []string
+	if len(files) == 0 {
+		return "", fmt.Errorf("%s holds no record; bench record RUN adds one", Dir())
+	}
+	name, back := splitAncestor(name)
+	var matches, labels []string
+	started := map[string]time.Time{}
 	for _, file := range files {
 		h, err := readHead(file)
 		if err != nil {
 			return "", fmt.Errorf("a record is damaged: %w", err)
 		}
 		labels = append(labels, cmp.Or(h.Label, h.Run))
-		if name != "" && (name == h.Label || name == h.Run) && !h.Started.Before(at) {
-			newest, at = file, h.Started
+		if name != "" && (name == h.Label || name == h.Run) {
+			matches, started[file] = append(matches, file), h.Started
 		}
 	}
 	switch {
-	case newest != "":
-		return newest, nil
-	case len(files) == 0:
-		return "", fmt.Errorf("%s holds no record; bench record RUN adds one", Dir())
+	case len(matches) == 0:
+		slices.Sort(labels)
+		return "", fmt.Errorf("no record has that label; %s has %q", Dir(), slices.Compact(labels))
+	case back >= len(matches):
+		return "", fmt.Errorf("the oldest record of %s is %s~%d; bench results --by trend lists them", name, name, len(matches)-1)
 	}
-	slices.Sort(labels)
-	return "", fmt.Errorf("no record has that label; %s has %q", Dir(), slices.Compact(labels))
+	slices.SortStableFunc(matches, func(a, b string) int { return started[a].Compare(started[b]) })
+	return matches[len(matches)-1-back], nil
+}
+
+var ancestor = regexp.MustCompile(`^(.+)~([0-9]{0,9})$`)
+
+// splitAncestor takes "main~2" apart. As in git, "main~" is "main~1".
+func splitAncestor(name string) (label string, back int) {
+	m := ancestor.FindStringSubmatch(name)
+	if m == nil {
+		return name, 0
+	}
+	back, _ = strconv.Atoi(cmp.Or(m[2], "1")) // the pattern admits only a number
+	return m[1], back
 }

@@ -88,10 +88,11 @@ func writeEpisode(t testing.TB, dir string, pass bool, text string) {
 	for i, chosen := range []int{0, map[bool]int{true: 1, false: 2}[pass]} {
 		step := &steps[i+1]
 		step.Items, step.Chosen, step.Summary, step.Thought = items, &chosen, "click "+items[chosen].Text, text
+		step.Confidence = new(0.8)
 		step.Actions = []results.Action{{Text: "click", Action: json.RawMessage(`{"kind":"click","count":1}`), Code: fmt.Sprintf("pyautogui.click(%d, 1)", chosen), Effect: "applied"}}
 		step.Calls = []results.Call{{
 			Purpose: "decide", Model: "m-1", Input: 100, Output: 7, CostUSD: new(0.005),
-			Request: json.RawMessage(`{"questions":{"item":{"criteria":{"1":"the blue one","2":"the red one"}}}}`),
+			Request: json.RawMessage(`{"state":{"history":["open the shop"]},"questions":{"item":{"criteria":{"1":"the blue one","2":"the red one"}}}}`),
 			Reply:   fmt.Appendf(nil, `{"answers":{"item":{"choice":"%d","probabilities":{"%[1]d":0.87,"9":0.13}}}}`, chosen),
 		}}
 	}

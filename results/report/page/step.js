@@ -1,0 +1,89 @@
+function section(title, ...parts) {
+  const content = present(parts);
+  return content.length > 0 && [el("h3", {}, title), content];
+}
+
+// itemQuestion returns the used question whose options are items of the screen.
+const itemQuestion = (step) => (step.questions || []).find((q) => q.used && q.options.some((o) => o.chosen && o.key === `${step.chosen}`));
+
+// screen outlines the chosen item and its rivals. The rest show with the class "numbered".
+function screen(e, step) {
+  const src = pictureURL(e, step.picture);
+  if (!src) return el("div", { className: "screen blank" }, "No screenshot");
+  const [width, height] = step.size;
+  const rivals = new Map((itemQuestion(step)?.options || []).filter((o) => o.p >= 0.05).map((o) => [o.key, o.p]));
+  const boxes = (width ? step.items || [] : []).map((item) => {
+    const [left, top, right, bottom] = item.box;
+    const p = rivals.get(`${item.i}`);
+    return el("div", {
+      className: classes("box", item.i === step.chosen ? "chosen" : p && "rival", top < height / 20 && "high"), title: item.text,
+      style: { left: percent(left / width), top: percent(top / height), width: percent((right - left) / width), height: percent((bottom - top) / height) },
+    }, el("span", {}, `${item.i}`, p && ` · ${p.toFixed(2)}`));
+  });
+  const onclick = (event) => event.currentTarget.classList.toggle("zoomed");
+  return el("div", { className: "screen", onclick, style: width ? { "--shape": `${width / height}` } : {} },
+    el("img", { src, alt: `The screen at step ${step.name}` }), boxes);
+}
+
+// optionText leaves out the description of an option whose key is a word.
+const optionText = (o) => (/^\d+$/.test(o.key) && o.description ? [el("code", {}, o.key), o.description] : o.key);
+
+// answers draws a question's options. It marks what the other episode chose, where that differs.
+function answers(q, other) {
+  const theirs = other?.step?.questions?.find((each) => each.id === q.id && each.used)?.options.find((o) => o.chosen);
+  const isTheirs = (o) => theirs && !o.chosen && (o.description || o.key) === (theirs.description || theirs.key);
+  return el("div", { className: "question" },
+    el("div", {}, el("b", {}, q.id), q.offered > 0 && small(`of ${q.offered}`)),
+    el("div", {}, q.options.map((o) => el("div", { className: classes("chance", o.chosen && "chosen"), title: o.description || "" },
+      el("span", { className: "option", style: { "--p": percent(o.p || 0) } }, optionText(o), isTheirs(o) && el("span", { className: "tag" }, `${other.name} chose this`)),
+      el("span", { className: "n" }, o.p?.toFixed(2) ?? "-")))));
+}
+
+function confidence(e, step) {
+  if (step.confidence === undefined) return null;
+  const gated = typeof e.gate === "number";
+  let verdict = "";
+  if (step.gated) verdict = `under the gate of ${e.gate.toFixed(2)}: the move was not made`;
+  else if (gated) verdict = step.confidence < e.gate ? "the gate does not apply to a stop" : `the gate is ${e.gate.toFixed(2)}`;
+  return el("div", { className: classes("confidence", step.gated && "gated") },
+    el("span", { className: "meter" }, el("i", { style: { width: percent(step.confidence) } }), gated && el("u", { style: { left: percent(e.gate) } })),
+    el("span", {}, el("b", {}, `confidence ${step.confidence.toFixed(2)}`), verdict && `, ${verdict}`));
+}
+
+const decidingCall = (step) => step?.calls.findLast((call) => call.purpose === "decide" && call.request?.state);
+
+// sameRequest says whether two steps put the same question, apart from the time of day.
+function sameRequest(a, b) {
+  const [one, two] = [a, b].map((step) => decidingCall(step)?.request);
+  if (!one || !two) return "";
+  const differ = (x, y) => Object.keys({ ...x, ...y }).filter((key) => key !== "now" && JSON.stringify(x?.[key]) !== JSON.stringify(y?.[key]));
+  const parts = [...differ(one.state, two.state), ...differ(one.questions, two.questions).map((id) => `the question ${id}`)];
+  return parts.length ? `Their requests differ in: ${parts.join(", ")}.` : "Both were sent the same request.";
+}
+
+const json = (value) => el("pre", { className: "json" }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+function calls(step) {
+  return step.calls.map((call, i) => {
+    const facts = present([call.model, `${call.seconds} s`, call.input_tokens && `${call.input_tokens} tokens`]).join(" · ");
+    return fold(`call ${call.purpose} ${i}`, [`Request: ${call.purpose} `, small(facts)], () => [call.request && json(call.request), section("Reply", call.reply && json(call.reply))]);
+  });
+}
+
+const stepTitles = { start: "Before the agent began", end: "After the last action" };
+
+// stepDetails says what was decided, how surely, and from what.
+function stepDetails(e, step, other) {
+  const { true: used = [], false: unused = [] } = Object.groupBy(step.questions || [], (q) => Boolean(q.used));
+  return [
+    section(stepTitles[step.name] || `Step ${step.name}`,
+      paragraph(step.summary, "move"), step.pending && paragraph("The agent is deciding.", "soft"), confidence(e, step),
+      paragraph(step.place, "soft") || (step.name === "end" && paragraph("This is the screen that was scored.", "soft")), warnings(step.notices),
+      (step.actions || []).map((a) => [el("pre", {}, a.text), paragraph(a.error, "warning")])),
+    section("Probabilities", used.map((q) => answers(q, other))),
+    section("Reasoning", step.thought && el("pre", {}, step.thought)),
+    section("History, as the classifier was told it", step.history && el("ul", { className: "history" }, step.history.map((line) => el("li", {}, line)))),
+    el("div", { className: "folds" }, unused.length > 0 && fold("unused", "Answers that were not used", () => unused.map((q) => answers(q))), calls(step)),
+  ];
+}
+
