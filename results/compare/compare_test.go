@@ -87,6 +87,11 @@ func TestWhyTasksWereLost(t *testing.T) {
 	assert.Empty(t, c.Divergences, "a record has no steps")
 }
 
+func TestALongMoveKeepsWhatDiffers(t *testing.T) {
+	typed := "type field: " + strings.Repeat("é ", 100)
+	assert.Regexp(t, `^type field: .*….* Monday$`, clipApart(typed+"Monday", typed+"Friday"))
+}
+
 func TestEveryDifferenceIsNamed(t *testing.T) {
 	side := func(hash, image, screen, seed string, steps int, price float64) *results.Run {
 		rows := sample.Edit(sample.Rows("r", "a P", "b E"), func(r *results.Row) {

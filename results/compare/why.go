@@ -198,16 +198,29 @@ func (c *Comparison) divergenceTable() table.Table {
 			t.Add(d.Task, "-", "both", "the same moves throughout", "-", d.New.Outcome)
 			continue
 		}
-		t.Add(slices.Concat([]string{d.Task, strconv.Itoa(d.Step), "base"}, d.Base.cells())...)
-		t.Add(slices.Concat([]string{"", "", "new"}, d.New.cells())...)
+		t.Add(slices.Concat([]string{d.Task, strconv.Itoa(d.Step), "base"}, d.Base.cells(d.New))...)
+		t.Add(slices.Concat([]string{"", "", "new"}, d.New.cells(d.Base))...)
 	}
 	return t
 }
 
-func (b Branch) cells() []string {
+func (b Branch) cells(other Branch) []string {
 	confidence := "-"
 	if b.Confidence != nil {
 		confidence = fmt.Sprintf("%.2f", *b.Confidence)
 	}
-	return []string{table.Clip(cmp.Or(b.Move, "(no further move)"), 90), confidence, b.Outcome}
+	return []string{cmp.Or(clipApart(b.Move, other.Move), "(no further move)"), confidence, b.Outcome}
+}
+
+// clipApart shortens a move for a cell, and keeps the place where it first differs from another.
+func clipApart(move, other string) string {
+	const width, kept = 90, 25
+	a, b, same := []rune(move), []rune(other), 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if len(a) > width && same > 2*kept {
+		move = string(a[:kept]) + "…" + string(a[same-kept:])
+	}
+	return table.Clip(move, width)
 }

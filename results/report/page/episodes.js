@@ -33,7 +33,7 @@ const telling = (episodes) => episodes.findLast(failed) || episodes.findLast((e)
 
 function facet(key, counts) {
   const chosen = place()[key];
-  if (chosen && !counts.some(([value]) => value === chosen)) counts.push([chosen, 0]);
+  if (chosen && !counts.some(([value]) => value === chosen)) counts.push([chosen, matching().length]);
   return counts.length > 0 && el("div", { className: "chips" }, small(key), counts.map(([value, n]) =>
     el("a", { className: classes("chip", value === chosen && "current"), href: link({ [key]: value === chosen ? "" : value }) },
       key === "status" && el("i", { className: value === "failed" ? "fail" : value }), value, el("b", {}, `${n}`))));

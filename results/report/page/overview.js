@@ -48,7 +48,7 @@ function failures(run) {
       el("i", { className: kind }), text, el("b", {}, `${n}`));
   const byOutcome = tally(episodes.filter(failed), (e) => e.outcome).map(([outcome, n]) => chip("fail", n, outcome, { status: "failed", outcome }));
   const unscored = tally(episodes, (e) => ["error", "skip", "interrupted"].includes(e.status) && e.status).map(([status, n]) => chip(status, n, status, { status }));
-  return el("div", { className: "chips" }, byOutcome, unscored);
+  return el("div", { className: "chips" }, byOutcome.length > 0 && small("failures"), byOutcome, unscored);
 }
 
 function scoreLine(run, score, slowest) {
@@ -76,7 +76,7 @@ function drawScores() {
   fill($("scores"),
     el("div", { className: "line head" }, el("h2", {}, "Scores"), el("span", {}),
       el("div", { className: "ticks" }, ["0", "25", "50", "75", "100%"].map((tick) => el("span", {}, tick))),
-      el("div", { className: "legend" }, ["start", "setup", "agent", "score"].map((name) => el("span", {}, el("i", { className: `phase-${name}` }), name)))),
+      el("div", { className: "legend" }, ["start", "setup", "agent", "score", "other"].map((name) => el("span", {}, el("i", { className: `phase-${name}` }), name)))),
     runs.map((run) => (run.scores || [{}]).map((score) => scoreLine(run, score, slowest))));
 }
 
@@ -86,10 +86,10 @@ function divergence(c, d) {
     small(run), el("span", {}, side.move || "(no further move)"), el("span", { className: "n" }, side.confidence?.toFixed(2)));
   return el("a", { className: "divergence", href: linkTo(pair) },
     el("div", {}, el("b", {}, d.task), small(present([d.step && `step ${d.step}`, d.new.outcome && `ended ${d.new.outcome}`]).join(" · "))),
-    el("div", {}, d.step ? [move(c.base, d.base, "base"), move(c.new, d.new, "new")] : "The same moves throughout."));
+    d.step ? el("div", { className: "branches" }, move(c.base, d.base, "base"), move(c.new, d.new, "new")) : el("div", {}, "The same moves throughout."));
 }
 
-const firstDivergences = 8;
+const firstDivergences = 6;
 
 function drawComparisons() {
   fill($("comparison"), shown.comparisons.map((c) => {
@@ -99,7 +99,7 @@ function drawComparisons() {
     return el("section", { className: "panel" },
       el("h2", {}, `${c.new} against ${c.base}`), warnings(c.warnings),
       paragraph(finding, `finding ${c.conclusion}`), figures.map((line) => paragraph(line, "soft")),
-      rows.length > 0 && [el("h3", {}, "Where each lost task parted"), rows.slice(0, firstDivergences)],
+      rows.length > 0 && [el("h3", { className: "spread" }, "Where each lost task parted", el("span", {}, "confidence")), rows.slice(0, firstDivergences)],
       rest.length > 0 && fold(`${c.new} rest`, `${rest.length} more`, () => rest),
       (c.tables || []).map((t) => fold(`${c.new} ${t.title}`, [t.title, " ", small(`${t.rows.length}`)], () => table(t))));
   }));

@@ -28,15 +28,28 @@ function screen(e, step) {
 // optionText leaves out the description of an option whose key is a word.
 const optionText = (o) => (/^\d+$/.test(o.key) && o.description ? [el("code", {}, o.key), o.description] : o.key);
 
-// answers draws a question's options. It marks what the other episode chose, where that differs.
-function answers(q, other) {
+// theirOption finds what the other episode chose among this step's options, however unlikely it was here.
+function theirOption(q, step, other) {
   const theirs = other?.step?.questions?.find((each) => each.id === q.id && each.used)?.options.find((o) => o.chosen);
-  const isTheirs = (o) => theirs && !o.chosen && (o.description || o.key) === (theirs.description || theirs.key);
-  return el("div", { className: "question" },
-    el("div", {}, el("b", {}, q.id), q.offered > 0 && small(`of ${q.offered}`)),
-    el("div", {}, q.options.map((o) => el("div", { className: classes("chance", o.chosen && "chosen"), title: o.description || "" },
-      el("span", { className: "option", style: { "--p": percent(o.p || 0) } }, optionText(o), isTheirs(o) && el("span", { className: "tag" }, `${other.name} chose this`)),
-      el("span", { className: "n" }, o.p?.toFixed(2) ?? "-")))));
+  const call = decidingCall(step);
+  const offered = Object.entries(call?.request.questions?.[q.id]?.criteria || {}).filter(([key, description]) => theirs && (description || key) === (theirs.description || theirs.key));
+  const [key, description] = offered.find(([key]) => key === theirs.key) || offered[0] || [];
+  return key && { key, description, p: call.reply?.answers?.[q.id]?.probabilities?.[key] };
+}
+
+// answers draws a question's likely options, the other episode's choice, and the sum of the rest.
+function answers(q, step, other) {
+  const theirs = theirOption(q, step, other);
+  const options = q.options.filter((o, i) => i < 2 || o.chosen || o.p >= 0.03);
+  if (theirs && !options.some((o) => o.key === theirs.key)) options.push(theirs);
+  const rest = 1 - options.reduce((sum, o) => sum + (o.p || 0), 0);
+  const others = q.offered - options.length;
+  const bar = (o, className, ...text) => el("div", { className: classes("chance", className), title: o.description || "" },
+    el("span", { className: "option", style: { "--p": percent(o.p || 0) } }, text),
+    el("span", { className: "n", title: `${o.p ?? "The reply gives it no probability."}` }, o.p?.toFixed(2) ?? "none"));
+  return el("div", { className: "question" }, el("b", {}, q.id), el("div", {},
+    options.map((o) => bar(o, o.chosen && "chosen", optionText(o), !o.chosen && o.key === theirs?.key && el("span", { className: "tag" }, `${other.name} chose this`))),
+    others > 0 && rest >= 0.005 && rest < 1 && bar({ p: rest }, "rest", plural(others, "other"))));
 }
 
 function confidence(e, step) {
@@ -79,11 +92,11 @@ function stepDetails(e, step, other) {
     section(stepTitles[step.name] || `Step ${step.name}`,
       paragraph(step.summary, "move"), step.pending && paragraph("The agent is deciding.", "soft"), confidence(e, step),
       paragraph(step.place, "soft") || (step.name === "end" && paragraph("This is the screen that was scored.", "soft")), warnings(step.notices),
-      (step.actions || []).map((a) => [el("pre", {}, a.text), paragraph(a.error, "warning")])),
-    section("Probabilities", used.map((q) => answers(q, other))),
+      (step.actions || []).map((a) => [!step.summary?.startsWith(a.text) && el("pre", {}, a.text), paragraph(a.error, "warning")])),
+    section("Probabilities", used.map((q) => answers(q, step, other))),
     section("Reasoning", step.thought && el("pre", {}, step.thought)),
     section("History, as the classifier was told it", step.history && el("ul", { className: "history" }, step.history.map((line) => el("li", {}, line)))),
-    el("div", { className: "folds" }, unused.length > 0 && fold("unused", "Answers that were not used", () => unused.map((q) => answers(q))), calls(step)),
+    el("div", { className: "folds" }, unused.length > 0 && fold("unused", "Answers that were not used", () => unused.map((q) => answers(q, step))), calls(step)),
   ];
 }
 
