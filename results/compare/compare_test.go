@@ -66,7 +66,9 @@ func TestTheGateAndCompareGiveOneAdvice(t *testing.T) {
 		assert.Equal(t, advice.FindString(g.Reason), advice.FindString(c.Page().Lines[0]))
 	}
 	fiveFlips := compared(t, sample.Rows("old", many(5, "P")...), sample.Rows("new", many(5, "F")...))
-	assert.Regexp(t, `^Cannot tell .* the gate calls it regressed. The score fell`, fiveFlips.Page().Lines[0])
+	assert.Regexp(t, `^Cannot tell .* The gate calls it regressed. The score fell`, fiveFlips.finding())
+	amidGains := compared(t, sample.Rows("old", many(9, "PFFFF", "x PPPPP")...), sample.Rows("new", many(9, "PPPPF", "x FFFFF")...))
+	assert.Regexp(t, `^Better: .* The gate calls it regressed. 1 task went from all passes to none: x`, amidGains.finding())
 }
 
 func TestWhyTasksWereLost(t *testing.T) {

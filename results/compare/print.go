@@ -15,26 +15,28 @@ import (
 
 // Page says what the comparison shows, and then gives the tables behind it.
 func (c *Comparison) Page() table.Page {
-	return table.Page{Lines: append(c.finding(), c.figures()...), Tables: c.tables()}
+	return table.Page{Lines: append([]string{c.finding()}, c.figures()...), Tables: c.tables()}
 }
 
-func (c *Comparison) finding() []string {
-	if len(c.pairs) == 0 {
-		return []string{fmt.Sprintf("Cannot tell: no task has a score in both %s and %s.", c.Base.Name, c.New.Name)}
+// finding agrees with the gate, which looks only for drops and so needs less evidence of one.
+func (c *Comparison) finding() string {
+	base, next, conclusion, regression := c.Base.Name, c.New.Name, c.Conclusion(), c.regression()
+	if regression != "" {
+		regression = " The gate calls it regressed. " + regression
 	}
-	switch word := c.Conclusion(); word {
-	case "same":
-		return []string{fmt.Sprintf("Same: %s scores as %s does.", c.New.Name, c.Base.Name)}
-	case "unclear":
-		// The gate looks only for drops, and so needs less evidence of one.
-		if reason := c.regression(); reason != "" {
-			return []string{fmt.Sprintf("Cannot tell by the two-sided test whether %s is worse than %s, but the gate calls it regressed. %s", c.New.Name, c.Base.Name, reason)}
-		}
-		return []string{fmt.Sprintf("Cannot tell whether %s is better or worse than %s. %s", c.New.Name, c.Base.Name, c.advice(DefaultMargin))}
-	default:
-		return []string{fmt.Sprintf("%s%s: %s scores %.1f points %s than %s.", strings.ToUpper(word[:1]), word[1:], c.New.Name,
-			100*math.Abs(c.Difference), map[string]string{"better": "higher", "worse": "lower"}[word], c.Base.Name)}
+	switch {
+	case len(c.pairs) == 0:
+		return fmt.Sprintf("Cannot tell: no task has a score in both %s and %s.", base, next)
+	case conclusion == "worse":
+		return fmt.Sprintf("Worse: %s scores %.1f points lower than %s.", next, -100*c.Difference, base)
+	case conclusion == "better":
+		return fmt.Sprintf("Better: %s scores %.1f points higher than %s.%s", next, 100*c.Difference, base, regression)
+	case conclusion == "same":
+		return fmt.Sprintf("Same: %s scores as %s does.%s", next, base, regression)
+	case regression != "":
+		return fmt.Sprintf("Cannot tell by the two-sided test whether %s is better or worse than %s.%s", next, base, regression)
 	}
+	return fmt.Sprintf("Cannot tell whether %s is better or worse than %s. %s", next, base, c.advice(DefaultMargin))
 }
 
 // resolution is the difference worth resolving: the one seen, unless that is within the margin.

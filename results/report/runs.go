@@ -32,6 +32,9 @@ type source struct {
 func expand(names []string) []source {
 	var sources []source
 	for _, name := range names {
+		if filepath.Base(name) == results.RowsFile && isRun(filepath.Dir(name)) {
+			name = filepath.Dir(name)
+		}
 		inner := runsIn(name)
 		if len(inner) == 0 {
 			inner = []string{name}

@@ -62,7 +62,7 @@ async function compare() {
 
 async function follow() {
   for (;;) {
-    if (!document.hidden || !shown.overview) await poll().catch(() => drawHeader(true));
+    await poll().catch(() => drawHeader(true));
     await new Promise((resolve) => setTimeout(resolve, shown.live.runs?.length ? 500 : 1500));
   }
 }

@@ -13,9 +13,12 @@ async function ask(route, query = {}) {
 function indexEpisodes() {
   const order = new Map((shown.overview.runs || []).map((run, i) => [run.name, i]));
   const latest = new Map();
-  for (const e of present([shown.overview.episodes, shown.live.machines])) {
-    const key = `${e.task} ${episodeKey(e)}`;
-    if (!e.dir || latest.get(key)?.dir !== e.dir) latest.set(key, e); // a row that came since the poll stands
+  const keyOf = (e) => `${e.task} ${episodeKey(e)}`;
+  for (const e of shown.overview.episodes || []) latest.set(keyOf(e), e);
+  for (const e of shown.live.machines || []) {
+    // A row stands unless its attempt is being tried again. It may have come since the poll.
+    const row = latest.get(keyOf(e));
+    if (!row || (e.status === "running" && e.dir !== row.dir)) latest.set(keyOf(e), e);
   }
   const byName = (a, b) => (a.task > b.task) - (a.task < b.task);
   shown.episodes = [...latest.values()].sort((a, b) => byName(a, b) || order.get(a.run) - order.get(b.run) || a.attempt - b.attempt);
