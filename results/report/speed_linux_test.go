@@ -24,7 +24,8 @@ import (
 )
 
 // BenchmarkView opens the page of a run of 369 episodes of 50 steps in Chromium, and then 30
-// of its episodes. It reports the slowest times, and the memory of the server and of the page.
+// of its episodes. It reports the slowest times, the server's peak memory, and the page's
+// memory at the end: its own, and the cache of decoded images that Chromium can discard.
 func BenchmarkView(b *testing.B) {
 	dir := bigRun(b, 369, 50)
 	tab := chromium(b)
@@ -47,7 +48,8 @@ func BenchmarkView(b *testing.B) {
 	b.ReportMetric(page.Seconds(), "page-s")
 	b.ReportMetric(episode.Seconds(), "episode-s")
 	b.ReportMetric(megabytes("/proc/self/status", "VmHWM"), "server-MB")
-	b.ReportMetric(rendererMegabytes(tab.group), "page-MB")
+	b.ReportMetric(rendererMegabytes(tab.group, "Pss_Anon"), "page-MB")
+	b.ReportMetric(rendererMegabytes(tab.group, "Pss_Shmem"), "image-cache-MB")
 }
 
 func bigTask(i int) string { return fmt.Sprintf("domain%d/%036d", i%10, i) }
@@ -111,14 +113,14 @@ func megabytes(file, field string) float64 {
 	return kilobytes * 1024 / 1e6
 }
 
-// rendererMegabytes is the proportional set size of the browser's largest renderer.
-func rendererMegabytes(group int) (most float64) {
+// rendererMegabytes is the largest value of a field of smaps_rollup among the browser's renderers.
+func rendererMegabytes(group int, field string) (most float64) {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range processes {
 		pid, _ := strconv.Atoi(filepath.Base(dir))
 		command, _ := os.ReadFile(filepath.Join(dir, "cmdline"))
 		if pgid, _ := syscall.Getpgid(pid); pgid == group && bytes.Contains(command, []byte("--type=renderer")) {
-			most = max(most, megabytes(filepath.Join(dir, "smaps_rollup"), "Pss"))
+			most = max(most, megabytes(filepath.Join(dir, "smaps_rollup"), field))
 		}
 	}
 	return most

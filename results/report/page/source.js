@@ -47,7 +47,7 @@ const stamp = (e) => [e.run, e.task, e.attempt, e.dir, e.status, e.facts, e.pict
 
 // Only the last few folders are kept, so that the page's memory does not grow with the run.
 const folders = new Map();
-const keptFolders = 6;
+const keptFolders = 3;
 
 // load returns an episode with its steps. A running one ends with the screen that its agent is looking at.
 async function load(e) {

@@ -49,7 +49,7 @@ function answers(q, step, other) {
     el("span", { className: "n", title: `${o.p ?? "The reply gives it no probability."}` }, o.p?.toFixed(2) ?? "none"));
   return el("div", { className: "question" }, el("b", {}, q.id), el("div", {},
     options.map((o) => bar(o, o.chosen && "chosen", optionText(o), !o.chosen && o.key === theirs?.key && el("span", { className: "tag" }, `${other.name} chose this`))),
-    others > 0 && rest >= 0.005 && rest < 1 && bar({ p: rest }, "rest", plural(others, "other"))));
+    others > 0 && rest >= 0.005 && rest < 1 && bar({ p: rest }, "rest", `the other ${others}`)));
 }
 
 function confidence(e, step) {

@@ -63,7 +63,7 @@ function openingColumn(episodes, all, parting) {
   if (parting >= 0) return parting;
   if (episodes.some((e) => e.status === "running")) return all.length - 1;
   const gated = all.findLastIndex((column) => column.steps.some((step) => step?.gated));
-  return gated >= 0 ? gated : Math.min(1, all.length - 1);
+  return gated >= 0 ? gated : Math.max(0, all.findIndex((column) => column.name !== "start"));
 }
 
 const keyHelp = [["← →", "step"], ["j k", "episode"], ["d", "where they part"], ["n", "numbers"], ["esc", "back"]];
@@ -98,10 +98,8 @@ function drawViewer(episodes) {
     el("div", { className: episodes.length > 1 ? "sides two" : "sides one" }, episodes.map((_, i) => side(episodes, i, all[index]))),
     el("p", { className: "keys" }, keyHelp.map(([key, does]) => el("span", {}, el("kbd", {}, key), does))));
   // The next screens are fetched ahead, so that stepping does not flicker.
-  episodes.forEach((e, i) => {
-    const src = !embedded && pictureURL(e, all[index + 1]?.steps[i]?.picture);
-    if (src) new Image().src = src;
-  });
+  const next = embedded ? [] : present(episodes.map((e, i) => pictureURL(e, all[index + 1]?.steps[i]?.picture)));
+  $("viewer").append(...next.map((src) => el("img", { src, hidden: true })));
 }
 
 function toggleNumbers() {
