@@ -106,7 +106,7 @@ func (m *Machine) List(ctx context.Context, path string) (machine.Entry, error) 
 	case hasStatus(err, http.StatusBadRequest):
 		return machine.Entry{}, &fs.PathError{Op: "list", Path: path, Err: fs.ErrNotExist}
 	case err != nil:
-		return machine.Entry{}, err
+		return machine.Entry{}, rejection(err)
 	case reply.Tree == nil:
 		return machine.Entry{}, errors.New("guest server, /list_directory: the reply has no tree")
 	}

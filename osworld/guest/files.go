@@ -155,8 +155,16 @@ func listDirectory(w http.ResponseWriter, r *http.Request) error {
 	if !isDir(path) {
 		return failf(http.StatusBadRequest, "%s is not a directory", path)
 	}
-	return sendJSON(w, map[string]any{"directory_tree": directoryTree(path)})
+	left := maxEntries
+	tree := directoryTree(path, &left)
+	if left < 0 {
+		return failf(http.StatusInternalServerError, "%s has more than %d entries, counting those behind links", path, maxEntries)
+	}
+	return sendJSON(w, map[string]any{"directory_tree": tree})
 }
+
+// maxEntries bounds a listing. Two links to a folder within it make a tree of 2^40 entries.
+const maxEntries = 50_000
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)
@@ -164,16 +172,20 @@ func isDir(path string) bool {
 }
 
 // directoryTree follows links to folders, as OSWorld does. The system's limit on
-// links in one path ends a cycle.
-func directoryTree(path string) map[string]any {
+// links in one path ends a cycle. Each entry is taken from left, and the walk stops below 0.
+func directoryTree(path string, left *int) map[string]any {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return map[string]any{"error": err.Error()}
 	}
 	children := []any{}
 	for _, e := range entries {
+		*left--
+		if *left < 0 {
+			break
+		}
 		if child := filepath.Join(path, e.Name()); isDir(child) {
-			children = append(children, directoryTree(child))
+			children = append(children, directoryTree(child, left))
 		} else {
 			children = append(children, map[string]any{"type": "file", "name": e.Name()})
 		}

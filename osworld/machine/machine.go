@@ -95,7 +95,8 @@ type Files interface {
 	Download(ctx context.Context, path string, to io.Writer) error
 	// Upload makes the parent folders too.
 	Upload(ctx context.Context, path string, from io.Reader) error
-	// List returns the tree under path as OSWorld's /list_directory does.
+	// List returns the tree under path as OSWorld's /list_directory does. The error for
+	// one that is too large is a [*Rejected].
 	List(ctx context.Context, path string) (Entry, error)
 }
 

@@ -138,8 +138,11 @@ func listDirectory(p struct {
 }) (getter.Getter, error) {
 	return getter.Getter{Needs: getter.Can(machine.CanFiles), Late: getter.LateAt(p.Path), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		tree, err := s.Machine.Files.List(ctx, p.Path)
-		if errors.Is(err, fs.ErrNotExist) || getter.Rejected(err) {
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, getter.Zerof("%s is not a folder", p.Path)
+		}
+		if getter.Rejected(err) {
+			return nil, getter.Zerof("%s cannot be listed: %v", p.Path, err)
 		}
 		return entry(tree), err
 	}}, nil
