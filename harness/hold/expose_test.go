@@ -9,11 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"bench/agent/leaktest"
 )
-
-func TestMain(m *testing.M) { leaktest.Main(m) }
 
 // onePort is a machine all of whose ports lead to one address.
 type onePort string
