@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bench/agent"
+	"bench/agent/clock"
 	"bench/harness/provider"
 	"bench/osworld/machine"
 	"bench/results"
@@ -224,4 +225,37 @@ func TestRowsNameTheCommitOfOSWorld(t *testing.T) {
 		commits[row.Task] = row.Provenance.OSWorldCommit
 	}
 	assert.Equal(t, map[string]string{"os/0123abcd": "abc123", "local/lamp": ""}, commits)
+}
+
+func TestTimeThatASlowMachineUsedUpIsNotTheAgentsZero(t *testing.T) {
+	for name, c := range map[string]struct {
+		lag    time.Duration
+		action agent.Action
+		want   results.Status
+	}{
+		"slow inputs":       {25 * time.Second, agent.Action{Kind: agent.Key, Keys: []string{"tab"}}, results.Error},
+		"many quick inputs": {time.Second, agent.Action{Kind: agent.Key, Keys: []string{"tab"}}, results.Fail},
+		"the agent's waits": {25 * time.Second, agent.Action{Kind: agent.Wait}, results.Fail},
+		"the agent's code":  {25 * time.Second, agent.Action{Kind: agent.Code, Text: "pass"}, results.Fail},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			o, rig := lampOptions(t)
+			o.Timeout = time.Minute
+			rig.fault = func(ctx context.Context, at string) error {
+				if at != "do" {
+					return nil
+				}
+				return clock.Sleep(ctx, c.lag)
+			}
+			o.playedBy(func(ctx context.Context, _ agent.Goal, d agent.Desktop, _ agent.Journal) (agent.Outcome, error) {
+				for ctx.Err() == nil {
+					_, _ = d.Do(ctx, c.action)
+				}
+				return agent.Outcome{}, ctx.Err()
+			})
+			_, rows := mustRun(t, o)
+			assert.Equal(t, c.want, rows[0].Status, name)
+			assert.Equal(t, c.want == results.Error, strings.Contains(rows[0].Reason, "the machine became slow"), rows[0].Reason)
+		})
+	}
 }

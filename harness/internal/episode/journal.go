@@ -40,6 +40,7 @@ type journal struct {
 	models  map[string]results.ModelUse
 	decider string // the model that answered the last Decide call
 	spent   map[string]float64
+	slow    slowness
 	// overBudget is set once a call has left the run with no money.
 	overBudget error
 	// ended is the first reason that the episode cannot go on.

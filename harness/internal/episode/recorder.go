@@ -40,6 +40,7 @@ func (r recorder) Observe(ctx context.Context, want agent.Senses) (*agent.Screen
 		return nil, errOver
 	}
 	r.step.Seconds["observe"] += time.Since(started).Seconds()
+	r.slow.add(started)
 	if screen != nil && kept {
 		r.see(screen)
 	}
@@ -64,6 +65,7 @@ func (r recorder) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 		return effect, errOver
 	}
 	r.step.Seconds["act"] += time.Since(started).Seconds()
+	r.slow.addAction(a, started)
 	record := results.Action{Text: a.String(), Code: strings.Join(code, "\n"), Effect: effect.String()}
 	record.Action, _ = json.Marshal(a) // an Action always encodes
 	if err != nil {

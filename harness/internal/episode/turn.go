@@ -92,8 +92,8 @@ func (e *Episode) EndTurn(ctx context.Context, outcome agent.Outcome, agentErr e
 		fmt.Fprintln(e.log, "the agent crashed:", err)
 		outcome = agent.Outcome{Stop: agent.Crashed, Detail: err.Error()}
 	}
-	if looking := e.row.Phases["agent.observe"]; outcome.Stop == agent.TimeLimit && looking > e.Timeout.Seconds()/2 {
-		e.warn(fmt.Sprintf("the machine took %.0f s of the agent's %v to show its screen; a slow machine needs a longer --timeout", looking, e.Timeout))
+	if outcome.Stop == agent.TimeLimit {
+		e.checkSlowness()
 	}
 	e.row.Outcome, e.row.OutcomeDetail, e.row.Answer = string(cmp.Or(outcome.Stop, agent.Done)), outcome.Detail, outcome.Answer
 	return nil
