@@ -259,3 +259,17 @@ func TestTimeThatASlowMachineUsedUpIsNotTheAgentsZero(t *testing.T) {
 		})
 	}
 }
+
+func TestAGetterThatFailsAfterTheAgentKilledAProgramEarnsNoRetry(t *testing.T) {
+	for cause, want := range map[machine.Cause]results.Status{machine.ByAgent: results.Fail, machine.Ambiguous: results.Error, machine.ByRig: results.Error} {
+		synctest.Test(t, func(t *testing.T) {
+			o, rig := lampOptions(t)
+			rig.incidents = []machine.Incident{{Program: "lamp", What: "was killed by SIGKILL", At: time.Now(), Cause: cause}}
+			rig.fault = failAt("exec", errors.New("the tab crashed"))
+			_, rows := mustRun(t, o)
+			assert.Equal(t, want, rows[0].Status, cause)
+			assert.Contains(t, rows[0].Reason, "lamp was killed by SIGKILL")
+			assert.Equal(t, want == results.Fail, strings.Contains(strings.Join(rows[0].Warnings, ""), "the tab crashed"), cause)
+		})
+	}
+}

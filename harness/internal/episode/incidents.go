@@ -107,7 +107,14 @@ func (e *Episode) Explain(ctx context.Context, err error) error {
 	fatal := func(cause machine.Cause) string {
 		return e.summary(func(incident machine.Incident) bool { return incident.Fatal && incident.Cause == cause })
 	}
-	if broke := fatal(machine.ByAgent); broke != "" && fatal(machine.ByRig) == "" && e.turnEnded && !e.AdHoc {
+	broke := fatal(machine.ByAgent)
+	if _, unread := errors.AsType[getterError](err); unread && broke == "" && e.summary(causedBy(machine.ByRig)) == "" {
+		// The getter may have needed the program that the agent ended.
+		if broke = e.summary(causedBy(machine.ByAgent)); broke != "" {
+			e.warn(fmt.Sprintf("a getter failed after the agent ended a program, which is scored as the agent's doing: %v", err))
+		}
+	}
+	if broke != "" && fatal(machine.ByRig) == "" && e.turnEnded && !e.AdHoc {
 		e.row.Score, e.row.Reason = new(0.0), leftUnusable+broke
 		if e.row.Outcome == "" {
 			e.row.Outcome = string(agent.Crashed)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"bench/agent"
 	"bench/osworld/evaluate"
@@ -48,6 +49,9 @@ func (e *Episode) score(ctx context.Context) error {
 		}
 	}
 	result, err := e.judge(ctx, evidence)
+	if err != nil && slices.ContainsFunc(evidence.Readings, func(r evaluate.Reading) bool { return r.Error != "" }) {
+		err = getterError{err}
+	}
 	if monitorErr != nil && e.judged != nil {
 		e.judged.Fault = monitorErr.Error()
 	}
@@ -71,6 +75,11 @@ func (e *Episode) score(ctx context.Context) error {
 	e.row.Score, e.row.Reason = &result.Score, result.Reason
 	return nil
 }
+
+// A getterError is a failure to read the machine's state.
+type getterError struct{ error }
+
+func (g getterError) Unwrap() error { return g.error }
 
 // judge stores the evidence, and scores it as it reads back from JSON, so that the
 // score depends on nothing that the folder lacks but the secrets.

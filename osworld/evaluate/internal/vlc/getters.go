@@ -2,13 +2,16 @@ package vlc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
+	"bench/agent/clock"
 	"bench/osworld/evaluate/internal/getter"
 	"bench/osworld/internal/place"
 	"bench/osworld/internal/shell"
@@ -40,19 +43,56 @@ const (
 	// webPassword is that of VLC's web interface in OSWorld's images.
 	webPassword = "password"
 	statusLimit = 20 * time.Second
+	// listenLimit is how long a VLC that is starting gets to open its port.
+	listenLimit = 5 * time.Second
 )
+
+var errPassword = errors.New("VLC's web interface does not take OSWorld's password")
 
 // getStatus gives the status page of VLC's web interface, as a file.
 func getStatus(p getter.Dest) (getter.Getter, error) {
 	return getter.Getter{Needs: needs(machine.CanPorts), Get: func(ctx context.Context, s *getter.State) (any, error) {
 		file, err := s.Save("VLC's status", p.Dest, func(w io.Writer) error { return status(ctx, s.Machine.Ports, w) })
 		if err != nil {
-			if running, unknown := s.Running(ctx, "vlc"); unknown == nil && len(running) == 0 {
-				return nil, getter.Zerof("VLC is not running")
-			}
+			return nil, blame(ctx, s, err)
 		}
-		return file, err
+		return file, nil
 	}}, getter.CheckDest(p.Dest)
+}
+
+// blame returns a [*getter.Zero] in place of err if the agent closed VLC, or changed the
+// settings of its web interface. A VLC that listens and cannot be reached is the rig's fault.
+func blame(ctx context.Context, s *getter.State, err error) error {
+	const warning = "VLC's status cannot be read, which is the agent's doing only if the machine starts with VLC's web interface set up"
+	if errors.Is(err, errPassword) {
+		s.Warn(warning)
+		return getter.Zerof("%v", errPassword)
+	}
+	running, unknown := s.Running(ctx, "vlc")
+	if unknown != nil {
+		return err
+	}
+	if len(running) == 0 {
+		return getter.Zerof("VLC is not running")
+	}
+	open, unknown := clock.Poll(ctx, listenLimit, 250*time.Millisecond, func() (bool, error) { return listens(ctx, s.Machine.Commands) })
+	if unknown != nil || open {
+		return err
+	}
+	s.Warn(warning)
+	return getter.Zerof("VLC's web interface is turned off")
+}
+
+// listener matches a listening socket on VLC's port in /proc/net/tcp.
+var listener = regexp.MustCompile(fmt.Sprintf(`:%04X 0+:0000 0A `, machine.VLCPort))
+
+// listens reports whether a program of the machine listens on VLC's port.
+func listens(ctx context.Context, m machine.Commands) (bool, error) {
+	out, err := m.Exec(ctx, machine.Command{Args: []string{"cat", "/proc/net/tcp", "/proc/net/tcp6"}})
+	if err == nil && out.Stdout == "" {
+		err = errors.New("the machine does not list its sockets")
+	}
+	return listener.MatchString(out.Stdout), err
 }
 
 func status(ctx context.Context, m machine.Ports, w io.Writer) error {
@@ -70,6 +110,10 @@ func status(ctx context.Context, m machine.Ports, w io.Writer) error {
 		return fmt.Errorf("VLC's web interface on port %d is silent; is it turned on? (%s)", machine.VLCPort, err.Error())
 	}
 	defer response.Body.Close()
+	// VLC answers 403 if it has no password.
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
+		return errPassword
+	}
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("VLC's web interface on port %d answered %s", machine.VLCPort, response.Status)
 	}
