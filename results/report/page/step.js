@@ -46,7 +46,7 @@ function answers(q, step, other) {
   const others = q.offered - options.length;
   const bar = (o, className, ...text) => el("div", { className: classes("chance", className), title: o.description || "" },
     el("span", { className: "option", style: { "--p": percent(o.p || 0) } }, text),
-    el("span", { className: "n", title: `${o.p ?? "The reply gives it no probability."}` }, o.p?.toFixed(2) ?? "none"));
+    el("span", { className: "n", title: `${o.p ?? "The reply gives it no probability."}` }, o.p?.toFixed(2) ?? "absent"));
   return el("div", { className: "question" }, el("b", {}, q.id), el("div", {},
     options.map((o) => bar(o, o.chosen && "chosen", optionText(o), !o.chosen && o.key === theirs?.key && el("span", { className: "tag" }, `${other.name} chose this`))),
     others > 0 && rest >= 0.005 && rest < 1 && bar({ p: rest }, "rest", `the other ${others}`)));

@@ -121,7 +121,11 @@ func requestsMatch(in metric.Input) (metric.Verdict, error) {
 	if len(rule.Include) == 0 {
 		return metric.Pass("got no request that is excluded, among %d", len(log)), nil
 	}
-	return metric.Pass("want and got %s", strings.Trim(fmt.Sprint(rule.Include), "[]")), nil
+	var found []string
+	for _, request := range rule.Include {
+		found = append(found, fmt.Sprint(request))
+	}
+	return metric.Pass("want and got %s", strings.Join(found, ", and ")), nil
 }
 
 // closest describes the last request that m would match but for its form, or else for its path too.
