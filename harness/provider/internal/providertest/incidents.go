@@ -170,6 +170,8 @@ func checkBrowser(t *testing.T, w Watched) {
 
 func checkAgent(t *testing.T, w Watched) {
 	w.AgentRuns(`sleep 60 & kill -9 $!; python3 -c 'import ctypes; ctypes.string_at(0)'`)
+	// This is how killall sends a signal.
+	w.AgentRuns(`sleep 60 & python3 -c "import os, signal; signal.pidfd_send_signal(os.open('/proc/$!', os.O_RDONLY), 15)"; wait`)
 	require.Empty(t, w.Incidents(), "the agent's own processes ended")
 
 	StartChrome(t, w)

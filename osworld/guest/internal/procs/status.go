@@ -75,8 +75,13 @@ func (s Status) Dying() bool { return s.zombie || s.pending&bit(unix.SIGKILL) !=
 // Written returns how many bytes a process has written, to files, pipes and sockets.
 func Written(pid int) int64 { return readTable("/proc/%d/io", pid).number("wchar:") }
 
-// OfDescriptor returns the process to which a pidfd of the process pid refers, or 0.
+// OfDescriptor returns the process to which a descriptor of the process pid refers, or 0. That
+// is a pidfd, or the process's folder in /proc, through which killall sends its signals.
 func OfDescriptor(pid, fd int) int {
+	path, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd))
+	if target, err := strconv.Atoi(strings.TrimPrefix(path, "/proc/")); err == nil {
+		return target
+	}
 	return int(readTable("/proc/%d/fdinfo/%d", pid, fd).number("Pid:"))
 }
 
