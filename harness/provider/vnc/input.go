@@ -71,7 +71,7 @@ func (d *desktop) Do(ctx context.Context, a agent.Action) (agent.Effect, error) 
 	s := sender{desktop: d, ctx: ctx, exchanges: exchanges}
 	for i, op := range ops {
 		if i > 0 && a.Kind == agent.Type && ops[i-1].Kind == agent.Click {
-			s.still() // keys can overtake a click, which a server or a window manager may hold back
+			s.still() // keys can overtake a click, which a window manager may hold back
 		} else if i > 0 {
 			s.pause(focusTime)
 		}

@@ -13,6 +13,7 @@ import (
 	"image"
 	"io"
 	"net"
+	"os"
 	"time"
 )
 
@@ -113,6 +114,17 @@ func read[T any](c *Conn) (value T) {
 		c.failInTransfer(binary.Read(c.in, binary.BigEndian, &value))
 	}
 	return value
+}
+
+// speaksWithin reports whether there is something to read, or soon will be.
+func (c *Conn) speaksWithin(limit time.Duration) bool {
+	c.failInTransfer(c.socket.SetReadDeadline(time.Now().Add(limit)))
+	_, err := c.in.Peek(1)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		c.failInTransfer(err)
+	}
+	c.failInTransfer(c.socket.SetReadDeadline(time.Time{}))
+	return err == nil
 }
 
 func (c *Conn) copyTo(w io.Writer, n int64) {

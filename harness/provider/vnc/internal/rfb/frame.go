@@ -7,6 +7,7 @@ import (
 	"image"
 	"io"
 	"slices"
+	"time"
 )
 
 // The server's messages.
@@ -46,10 +47,26 @@ func (c *Conn) Sync(ctx context.Context) error {
 	return c.exchange(ctx, func() { c.refresh(image.Rect(0, 0, 1, 1)) })
 }
 
+// A request asks for an area at the top left of the screen.
+type request struct {
+	Kind          uint8
+	OnlyChanges   bool
+	_             [2]uint16
+	Width, Height uint16
+}
+
+// After some large update, x11vnc times the link. It repaints a corner four times, and waits for
+// a viewer's requests for changes. Until they come, or for 5 s and more, it holds back clicks
+// and serves an old picture. The request that follows these closes them.
+var timingRequests = slices.Repeat([]request{{Kind: requestUpdate, OnlyChanges: true, Width: 16, Height: 16}}, 12)
+
+// pause is how long a server may take between two updates that it owes.
+const pause = 500 * time.Millisecond
+
 // refresh asks for all of an area, changed or not, and reads until it has come.
 func (c *Conn) refresh(want image.Rectangle) {
-	area := [4]uint16{0, 0, uint16(want.Dx()), uint16(want.Dy())}
-	c.write(uint8(requestUpdate), false, area)
+	area := request{Kind: requestUpdate, Width: uint16(want.Dx()), Height: uint16(want.Dy())}
+	c.write(timingRequests, area)
 	for missing := want.Dx() * want.Dy(); missing > 0 && c.err == nil; {
 		switch kind := read[uint8](c); kind {
 		case update:
@@ -61,8 +78,9 @@ func (c *Conn) refresh(want image.Rectangle) {
 			}
 			// TigerVNC may spend the request on a new shape of the pointer. It still owes the
 			// area then, and sends it when asked for changes.
-			if missing == before {
-				c.write(uint8(requestUpdate), true, area)
+			if missing == before && !c.speaksWithin(pause) {
+				area.OnlyChanges = true
+				c.write(area)
 			}
 		case setColors:
 			read[[3]byte](c)

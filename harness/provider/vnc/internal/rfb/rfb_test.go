@@ -5,8 +5,10 @@ import (
 	"compress/zlib"
 	"encoding/binary"
 	"net"
+	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +24,8 @@ type recording struct {
 func (r recording) Read(p []byte) (int, error) { return r.Reader.Read(p) }
 func (recording) Write(p []byte) (int, error)  { return len(p), nil }
 func (recording) Close() error                 { return nil }
+
+func (recording) SetReadDeadline(time.Time) error { return nil }
 
 func pack(fields ...any) (data []byte) {
 	for _, field := range fields {
@@ -58,6 +62,13 @@ func TestAFrameIsWholeWhateverComesBetween(t *testing.T) {
 type answering struct {
 	recording
 	answers [][]byte
+}
+
+func (a *answering) Read(p []byte) (int, error) {
+	if a.Len() == 0 {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return a.Reader.Read(p)
 }
 
 func (a *answering) Write(p []byte) (int, error) {
