@@ -72,6 +72,9 @@ func (c checked) judge(b tasks.Bench) (kind solutions.Kind, reason string, err e
 		if strings.HasPrefix(reason, "needs the web") {
 			return solutions.NeedsWeb, "", nil
 		}
+		if strings.Contains(reason, "googledrive") {
+			return solutions.NeedsWeb, "it uses Google Drive, which bench cannot score", nil
+		}
 		return solutions.NeedsVM, reason, nil
 	}
 	gap := cmp.Or(b.Gap, &tasks.Gap{}).Why

@@ -34,6 +34,7 @@ func TestVerdicts(t *testing.T) {
 		{checked{rows("", results.Pass, results.Fail), fail, none}, tasks.Bench{}, solutions.Unsolved, "its solution does not always pass"},
 		{checked{[]results.Row{{Status: results.Gap, Outcome: "nothing_helps"}}, fail, none}, gap, solutions.Unsolved, "its solution or near miss cannot always be played"},
 		{checked{none, rows("needs the web: use --tier live", results.Skip), none}, tasks.Bench{}, solutions.NeedsWeb, ""},
+		{checked{none, rows("bench cannot run or score googledrive, login", results.Skip), none}, tasks.Bench{}, solutions.NeedsWeb, "it uses Google Drive, which bench cannot score"},
 		{checked{none, rows("needs systemd; use OSWorld's image", results.Skip), none}, tasks.Bench{}, solutions.NeedsVM, "needs systemd"},
 		{checked{none, rows("setup: downloading https://example.org/a/b.xlsx: 404 Not Found", results.Error), none}, tasks.Bench{}, solutions.NeedsFiles, "no copy of b.xlsx was to be had"},
 	} {
