@@ -24,8 +24,6 @@ import (
 	"bench/tasks"
 )
 
-const officeTasks = 10
-
 // A gnomeRoute is one way to drive the GNOME stand-in.
 type gnomeRoute struct {
 	providertest.GNOME
@@ -61,7 +59,7 @@ func shortName(task *tasks.Task) string {
 }
 
 // gnomeTasks returns the tasks of testdata/gnome.json with its solutions, which use the Shell.
-// Then come the Chrome tasks that have a solution, and ten such office tasks.
+// Then come the feasible Chrome tasks that are proved, and ten such office tasks.
 func gnomeTasks(t *testing.T) (list []*tasks.Task) {
 	library := tasks.Library{OSWorld: os.Getenv("BENCH_OSWORLD"), Progress: t.Output()}
 	data, err := os.ReadFile("testdata/gnome.json")
@@ -77,13 +75,12 @@ func gnomeTasks(t *testing.T) (list []*tasks.Task) {
 		found[0].Bench.Solution = o.Solution
 		list = append(list, found[0])
 	}
-	solved := func(selectors ...string) []*tasks.Task {
-		found, err := library.Select(t.Context(), selectors...)
+	proved := func(domain string) []*tasks.Task {
+		found, err := library.Select(t.Context(), "proved/"+domain)
 		require.NoError(t, err)
-		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return len(task.Bench.Solution) == 0 || task.Bench.Solution[0].Fail })
+		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return task.Bench.Solution[0].Fail })
 	}
-	office := solved("builtin/calc", "builtin/writer", "libreoffice_impress", "libreoffice_writer", "libreoffice_calc")
-	return slices.Concat(list, solved("chrome"), office[:min(len(office), officeTasks)])
+	return slices.Concat(list, proved("chrome"), proved("libreoffice_calc")[:4], proved("libreoffice_writer")[:3], proved("libreoffice_impress")[:3])
 }
 
 // kind is attach, which would otherwise choose the server by the pace.
