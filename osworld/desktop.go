@@ -158,7 +158,8 @@ func checkObservation(obs wire.Observation) error {
 	if min(obs.Size.X, obs.Size.Y) < 1 || max(obs.Size.X, obs.Size.Y) > maxSide {
 		return fmt.Errorf("the screen claims to be %dx%d", obs.Size.X, obs.Size.Y)
 	}
-	if obs.App.Find(func(e *a11y.Element) bool { return slices.Contains(e.Children, nil) }) != nil {
+	hasNull := func(e *a11y.Element) bool { return slices.Contains(e.Children, nil) }
+	if obs.App != nil && (obs.App.Find(hasNull) != nil || obs.App.Bars.Find(hasNull) != nil) {
 		return errors.New("the tree has a null in it")
 	}
 	return nil
@@ -217,7 +218,7 @@ func (d *Desktop) observeStock(ctx context.Context, want agent.Senses, screen *a
 	if err != nil {
 		return obs, fmt.Errorf("guest server, /accessibility: %w", err)
 	}
-	obs.App = a11y.WholeDesktop(a11y.Front(desktop), desktop.Children)
+	obs.App = a11y.WithShell(a11y.Front(desktop), desktop.Children)
 	for _, app := range desktop.Children {
 		for _, w := range app.Children {
 			if w.Role == "frame" && w.Name != "" {

@@ -41,7 +41,7 @@ func (m *Machine) ServeSite(ctx context.Context, site http.Handler) error {
 
 // OpenBrowser implements [machine.Site]. It waits for the page to load.
 func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
-	if err := m.launchBrowser(ctx, address, fmt.Sprint("--remote-debugging-port=", machine.DevToolsPort)); err != nil {
+	if err := m.launchWithDevTools(ctx, address); err != nil {
 		return err
 	}
 	limit := cmp.Or(m.limit, quickLimit)
@@ -63,6 +63,19 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	defer cancel()
 	_, _ = clock.Poll(loading, loadLimit, browserTick, func() (bool, error) { return loaded(loading, conn, address), nil })
 	return ctx.Err()
+}
+
+// launchWithDevTools is launchBrowser for a Chrome that answers on [machine.DevToolsPort]. Chrome
+// listens only on loopback, which OSWorld's server cannot reach, so there socat relays, as in its tasks.
+func (m *Machine) launchWithDevTools(ctx context.Context, address string) error {
+	const flag, inner = "--remote-debugging-port=", 1337
+	if m.native || m.system != machine.SystemLinux {
+		return m.launchBrowser(ctx, address, fmt.Sprint(flag, machine.DevToolsPort))
+	}
+	if err := m.launchBrowser(ctx, address, fmt.Sprint(flag, inner)); err != nil {
+		return err
+	}
+	return m.Launch(ctx, machine.Command{Args: []string{"socat", fmt.Sprintf("tcp-listen:%d,fork", machine.DevToolsPort), fmt.Sprint("tcp:localhost:", inner)}})
 }
 
 // loaded reports whether a tab has finished loading a page of the address's site.

@@ -22,6 +22,9 @@ const (
 	maxBands = 3
 )
 
+// Bars is the name of the root node that holds the system's own controls, beside an application's windows.
+const Bars = "Top bar and dock"
+
 // An ocrResult is a region's image and text when it was last read, both in pixels.
 type ocrResult struct {
 	pixels *image.Gray
@@ -124,7 +127,11 @@ func (v *View) window() image.Rectangle {
 // an empty document, or a canvas or picture that has no name or fills the view.
 func (v *View) unexplained() []image.Rectangle {
 	window := v.window()
-	if !slices.ContainsFunc(v.entries, func(e *entry) bool { return v.tree.nodes[e.node].Role != agent.RoleDrawing }) {
+	isBars := func(n *agent.Node) bool { return n.Parent < 0 && n.Name == Bars }
+	explains := func(e *entry) bool {
+		return v.tree.nodes[e.node].Role != agent.RoleDrawing && v.tree.above(e.node, isBars) < 0
+	}
+	if !slices.ContainsFunc(v.entries, explains) {
 		return []image.Rectangle{window}
 	}
 	var regions []image.Rectangle

@@ -129,21 +129,25 @@ func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
 	if front != nil {
 		v.App, _ = front.Read(ctx, atspi.Useful)
 	}
-	if a11y.OnDesktop(v.App) {
-		trees := []*a11y.Element{v.App}
-		for _, app := range append(shell, running(apps, a11y.Icons)...) {
-			if app == front {
-				continue
-			}
-			if tree, err := app.Read(ctx, atspi.Useful); err == nil {
-				trees = append(trees, tree)
-			}
-		}
-		v.App = a11y.WholeDesktop(v.App, trees)
+	if v.App == nil {
+		return v
 	}
 	if v.isBehindChooser() {
 		v.App.Children = nil
 	}
+	trees, others := []*a11y.Element{v.App}, shell
+	if a11y.OnDesktop(v.App) {
+		others = append(others, running(apps, a11y.Icons)...)
+	}
+	for _, app := range others {
+		if app == front {
+			continue
+		}
+		if tree, err := app.Read(ctx, atspi.Useful); err == nil {
+			trees = append(trees, tree)
+		}
+	}
+	v.App = a11y.WithShell(v.App, trees)
 	return v
 }
 

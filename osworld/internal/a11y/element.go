@@ -40,6 +40,8 @@ type Element struct {
 	Image     bool              `json:"image,omitempty"`
 	Selection bool              `json:"selection,omitempty"`
 	Children  []*Element        `json:"children,omitempty"`
+	// Bars, on an application, are the top bar and dock that are in sight beside it.
+	Bars *Element `json:"bars,omitempty"`
 }
 
 // An Action is something that an element can be told to do.

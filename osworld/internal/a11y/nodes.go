@@ -81,7 +81,16 @@ func Flatten(app *Element, size image.Point) *View {
 		}
 		if i == 0 || window.Is(Active) && window.Name != "" {
 			v.Window, v.WindowBox = window.Name, v.Nodes[first].Box
+			if !slices.ContainsFunc(window.Children, (*Element).Shown) && window.Rect().Min == (image.Point{}) {
+				v.WindowBox = image.Rectangle{} // GTK 4 puts every window there
+			}
 		}
+		if window == iconsWindow(app) {
+			v.Window, v.Nodes[first].Name = "Desktop", "Desktop"
+		}
+	}
+	if app.Bars != nil {
+		v.add(app.Bars, place{parent: -1, clip: display, display: display, shell: true})
 	}
 	v.noteFormula()
 	v.readPages(app)
@@ -131,8 +140,9 @@ type place struct {
 	browser       bool
 	libreOffice   bool
 	// idle is set on a slide, outside its selected shapes. What had the keyboard there still claims it.
-	idle  bool
-	shell bool // inside GNOME Shell
+	idle bool
+	// shell is set inside GNOME Shell, and inBarMenu inside a button of its top bar.
+	shell, inBarMenu bool
 	// up is its parent, and named the nearest ancestor that has a name. Either may be nil.
 	up, named *Element
 	// outer is its parent's true box, and shift what its own is out by.
@@ -175,7 +185,7 @@ func (v *View) add(e *Element, at place) {
 	}
 
 	below := at
-	below.shell = at.shell || e.Index == MaxChildren && e.Name == Shell
+	below.inBarMenu = at.inBarMenu || at.shell && e.Role == "menu"
 	if below.up = e; e.Name != "" {
 		below.named = e
 	}

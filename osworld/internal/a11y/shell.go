@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bench/agent"
+	"bench/agent/perceive"
 )
 
 // The names of GNOME Shell, and of the program that draws the icons of its desktop.
@@ -30,20 +31,20 @@ func iconsWindow(app *Element) *Element {
 	return nil
 }
 
-// WholeDesktop returns front, unless that is [OnDesktop] and apps has both of the desktop's
-// programs. Then it returns the icons' tree, with the Shell's top bar and dock in its window.
-func WholeDesktop(front *Element, apps []*Element) *Element {
-	icons := slices.IndexFunc(apps, func(app *Element) bool { return iconsWindow(app) != nil })
+// WithShell returns front, with the top bar and dock of GNOME Shell if that is among apps and is not
+// open. On the bare desktop the icons take the place of front, which may be nil.
+func WithShell(front *Element, apps []*Element) *Element {
 	shell := slices.IndexFunc(apps, func(app *Element) bool { return app.Name == Shell })
-	if !OnDesktop(front) || icons < 0 || shell < 0 {
+	if front == nil || shell < 0 || ShellIsOpen(front) {
 		return front
 	}
-	whole, bars, original := *apps[icons], *apps[shell], iconsWindow(apps[icons])
-	bars.Index, bars.State = MaxChildren, Showing|Visible|Enabled
-	window := *original
-	window.Name, window.Children = "Desktop", append(slices.Clip(window.Children), &bars)
-	whole.Children = slices.Clone(whole.Children)
-	whole.Children[slices.Index(whole.Children, original)] = &window
+	if icons := slices.IndexFunc(apps, func(app *Element) bool { return iconsWindow(app) != nil }); icons >= 0 && OnDesktop(front) {
+		front = apps[icons]
+	} else if front.Name == Shell {
+		return front
+	}
+	whole := *front
+	whole.Bars = &Element{Role: "panel", Name: perceive.Bars, Index: MaxChildren, State: Showing | Visible | Enabled, Children: apps[shell].Children}
 	return &whole
 }
 
@@ -52,17 +53,22 @@ func adaptShell(n *agent.Node, e *Element, at place) bool {
 	switch {
 	case e.Role == "window": // it always claims the keyboard
 		n.State &^= agent.Focused
-	case e.Role == "text" && at.up != nil && at.up.Role == "label" && at.up.Name != "":
+	case e.Role == "text" && at.up != nil && at.up.Role == "label" && at.up.Name != "", e.Role == "label" && isClock(e) && at.inBarMenu:
 		return false
 	case e.Role == "label":
 		n.State &^= agent.Disabled
 	case e.Role == "menu" && e.Is(Enabled): // a button of the top bar
-		n.Role = agent.RoleButton
+		if n.Role = agent.RoleButton; e.Find(isClock) != nil { // which would date every item, and change the screen each minute
+			n.Name = "Calendar and notifications"
+		}
 	case e.Role == "push-button" && e.Name == "" && min(n.Box.Dx(), n.Box.Dy()) <= dockBar:
 		n.Role = agent.RoleGroup
 	}
 	return true
 }
+
+// isClock goes by the sign that the Shell has for a colon.
+func isClock(e *Element) bool { return strings.Contains(e.Name, "\u2236") }
 
 // dockBar is the width of the dock's unseen scroll bars, which claim to be buttons.
 const dockBar = 8

@@ -32,6 +32,10 @@ func (e *Element) At(path []int) *Element {
 		if e == nil {
 			break
 		}
+		if e.Bars != nil && index == e.Bars.Index {
+			e = e.Bars
+			continue
+		}
 		children := e.Children
 		e = nil
 		if i, ok := slices.BinarySearchFunc(children, index, func(c *Element, index int) int { return c.Index - index }); ok {
