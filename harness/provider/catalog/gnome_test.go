@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,12 +76,14 @@ func gnomeTasks(t *testing.T) (list []*tasks.Task) {
 		found[0].Bench.Solution = o.Solution
 		list = append(list, found[0])
 	}
-	proved := func(domain string) []*tasks.Task {
+	proved := func(domain string, mostMoves int) []*tasks.Task {
 		found, err := library.Select(t.Context(), "proved/"+domain)
 		require.NoError(t, err)
-		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return task.Bench.Solution[0].Fail })
+		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return task.Bench.Solution[0].Fail || len(task.Bench.Solution) > mostMoves })
 	}
-	return slices.Concat(list, proved("chrome"), proved("libreoffice_calc")[:4], proved("libreoffice_writer")[:3], proved("libreoffice_impress")[:3])
+	const short = 10 // OSWorld's server takes many seconds for each tree
+	return slices.Concat(list, proved("chrome", math.MaxInt),
+		proved("libreoffice_calc", short)[:4], proved("libreoffice_writer", short)[:3], proved("libreoffice_impress", short)[:3])
 }
 
 // kind is attach, which would otherwise choose the server by the pace.
