@@ -103,7 +103,8 @@ func (d *Desktop) goTo(ctx context.Context, text string) (agent.Effect, error) {
 			return agent.Possible, err
 		}
 		bar := obs.App.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
-		if bar == nil || squeeze(bar.Text) == squeeze(text) {
+		// A dialog of the page may also take the keyboard back. Not every tree tells who has it.
+		if bar == nil || squeeze(bar.Text) == squeeze(text) && (bar.Is(a11y.Focused) || try == addressTries-1) {
 			return then(d.input(ctx, press(1, "enter")))
 		}
 	}

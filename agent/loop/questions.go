@@ -175,5 +175,5 @@ func hasCaret(s *agent.Screen) bool {
 	if n := s.Focused(); n != nil && n.Role != agent.RoleWindow {
 		return plausible(*n) || n.Role == agent.RoleImage || n.Role == agent.RoleGroup
 	}
-	return len(s.Nodes) == 0 || slices.ContainsFunc(s.Nodes, plausible)
+	return perceive.Treeless(s) || slices.ContainsFunc(s.Nodes, plausible)
 }

@@ -74,7 +74,7 @@ const noChange, redrawn = "no change", "the picture changed"
 func coarsestChange(before, after *View) string {
 	a, b := before.Screen, after.Screen
 	switch {
-	case (len(a.Nodes) == 0) != (len(b.Nodes) == 0):
+	case Treeless(a) != Treeless(b):
 		return ""
 	case a.App != b.App:
 		return "now in " + b.App

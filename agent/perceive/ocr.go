@@ -25,6 +25,11 @@ const (
 // Bars is the name of the root node that holds the system's own controls, beside an application's windows.
 const Bars = "Top bar and dock"
 
+func isBars(n *agent.Node) bool { return n.Parent < 0 && n.Name == Bars }
+
+// Treeless reports whether the application in front gave no tree. The system's bars come after its windows.
+func Treeless(s *agent.Screen) bool { return len(s.Nodes) == 0 || isBars(&s.Nodes[0]) }
+
 // An ocrResult is a region's image and text when it was last read, both in pixels.
 type ocrResult struct {
 	pixels *image.Gray
@@ -127,7 +132,6 @@ func (v *View) window() image.Rectangle {
 // an empty document, or a canvas or picture that has no name or fills the view.
 func (v *View) unexplained() []image.Rectangle {
 	window := v.window()
-	isBars := func(n *agent.Node) bool { return n.Parent < 0 && n.Name == Bars }
 	explains := func(e *entry) bool {
 		return v.tree.nodes[e.node].Role != agent.RoleDrawing && v.tree.above(e.node, isBars) < 0
 	}

@@ -202,7 +202,7 @@ func (s *script) typing(a agent.Action) error {
 	if err := typeable(a.Text); err != nil {
 		return err
 	}
-	if s.dialect != Exact && strings.ContainsFunc(a.Text, func(r rune) bool { return r > unicode.MaxASCII }) {
+	if s.dialect != Exact && s.dialect != Linux && strings.ContainsFunc(a.Text, beyondASCII) {
 		return agent.Refuse("this guest's pyautogui types only ASCII; bench's own guest server types any text")
 	}
 	if a.At != nil {
@@ -213,17 +213,10 @@ func (s *script) typing(a agent.Action) error {
 		s.call("hotkey", selectAll...)
 		s.call("press", `"backspace"`)
 	}
-	pieces := []string{strings.ReplaceAll(a.Text, "\r\n", "\n")}
-	if s.dialect == Linux { // where "<" comes out as ">"
-		pieces = strings.Split(pieces[0], "<")
-	}
-	for i, piece := range pieces {
-		if i > 0 {
-			s.call("hotkey", `"shift"`, `","`)
-		}
-		if piece != "" || len(pieces) == 1 {
-			s.call("write", Literal(piece))
-		}
+	if text := strings.ReplaceAll(a.Text, "\r\n", "\n"); s.dialect == Linux && text != "" {
+		s.writeOnX11(text)
+	} else {
+		s.call("write", Literal(text))
 	}
 	if a.Submit {
 		s.call("press", `"enter"`)

@@ -181,7 +181,7 @@ func TestCode(t *testing.T) {
 		{Linux, agent.Action{Kind: agent.Type, Text: "<a<"}, `hotkey("shift", ","); write("a"); hotkey("shift", ",")`},
 		{Mac, agent.Action{Kind: agent.Type, Text: "a", Replace: true}, `hotkey("command", "a"); press("backspace"); write("a")`},
 		{Linux, agent.Action{Kind: agent.Key, Keys: []string{"super"}, Count: 2}, `press("win", presses=2)`},
-		{Linux, agent.Action{Kind: agent.Type, Text: "é"}, ""},
+		{Windows, agent.Action{Kind: agent.Type, Text: "é"}, ""},
 		{Linux, agent.Action{Kind: agent.Key, Keys: []string{"volumeup"}}, ""},
 		{Exact, agent.Action{Kind: agent.Key, Keys: []string{"nosuchkey"}}, ""},
 		{Exact, agent.Action{Kind: agent.Click, Button: `"); import os; ("`}, ""},

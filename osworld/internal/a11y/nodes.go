@@ -3,10 +3,13 @@ package a11y
 import (
 	"cmp"
 	"image"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
 
 	"bench/agent"
+	"bench/agent/perceive"
 )
 
 // AddressBar is the name of Chrome's address bar.
@@ -95,9 +98,29 @@ func Flatten(app *Element, size image.Point) *View {
 	v.noteFormula()
 	v.readPages(app)
 	if bar := slices.IndexFunc(v.Nodes, IsAddressBar); v.URL == "" && bar >= 0 {
-		v.URL = v.Nodes[bar].Value
+		v.URL = v.wholeAddress(v.Nodes[bar])
 	}
 	return v
+}
+
+// wholeAddress puts back the scheme that Chrome leaves out of its address bar. OSWorld's XML has no other address.
+func (v *View) wholeAddress(bar agent.Node) string {
+	text := bar.Value
+	u, err := url.Parse("//" + text)
+	switch {
+	case bar.Is(agent.Focused), err != nil, strings.Contains(text, "://"):
+		return text
+	case strings.HasPrefix(text, "/"):
+		return "file://" + text
+	case strings.HasSuffix("."+u.Hostname(), ".localhost"), net.ParseIP(u.Hostname()).IsLoopback(),
+		slices.ContainsFunc(v.Nodes, func(n agent.Node) bool {
+			return n.Name == "Not secure" && perceive.SameLine(n.Box, bar.Box)
+		}):
+		return "http://" + text
+	case strings.Contains(u.Hostname(), "."):
+		return "https://" + text
+	}
+	return text
 }
 
 // IsAddressBar reports whether n is Chrome's address bar.

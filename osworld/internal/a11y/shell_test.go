@@ -85,3 +85,10 @@ func TestTheOverviewIsInFrontOfAWindowThatStaysActive(t *testing.T) {
 	apps := []*Element{{Name: "Google Chrome", Children: []*Element{{State: Active}}}, shell, icons}
 	assert.Same(t, shell, WithShell(Front(&Element{Children: apps}), apps))
 }
+
+func TestAnApplicationWithNoTreeStaysSoBesideTheShell(t *testing.T) {
+	shell, _ := gnome()
+	view := Flatten(WithShell(&Element{Name: "Google Chrome"}, []*Element{shell}), size)
+	require.NotEmpty(t, view.Nodes)
+	assert.True(t, perceive.Treeless(&agent.Screen{Nodes: view.Nodes}))
+}
