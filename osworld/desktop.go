@@ -226,6 +226,10 @@ func (d *Desktop) observeStock(ctx context.Context, want agent.Senses, screen *a
 			}
 		}
 	}
+	a11y.GuessLabels(obs.App, !d.m.native) // ours gives a page's descriptions
+	if d.m.system == machine.SystemLinux && obs.App != nil && a11y.IsBrowser(obs.App.Name) && showsChooser(obs) && chooserIn(obs.App) == nil {
+		obs.App.Children = nil // only the pixels show what can be used
+	}
 	return obs, nil
 }
 

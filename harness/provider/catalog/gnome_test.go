@@ -100,7 +100,8 @@ func (r gnomeRoute) kind() provider.Kind {
 }
 
 func (r gnomeRoute) conform(t *testing.T) {
-	p := providertest.Open(t, r.kind(), provider.Config{URL: r.Start(t, r.checkout), Pace: r.pace})
+	url, _ := r.Start(t, r.checkout)
+	p := providertest.Open(t, r.kind(), provider.Config{URL: url, Pace: r.pace})
 	m := providertest.Start(t, p).(*booted.Machine)
 	require.Equal(t, r.ours, m.Native(), m.Describe().Warnings)
 	checks, err := provider.Conform(t.Context(), m)
@@ -110,17 +111,28 @@ func (r gnomeRoute) conform(t *testing.T) {
 	}
 }
 
+// solve tries once more where OSWorld's own server has crashed or hung, as a resumed run would.
 func (r gnomeRoute) solve(t *testing.T, task *tasks.Task) {
+	row := r.play(t, task)
+	if !r.ours && row.Status == results.Error && strings.Contains(row.Reason, "guest server, /accessibility") {
+		t.Log("trying again after:", row.Reason)
+		row = r.play(t, task)
+	}
+	assert.Equal(t, new(1.0), row.Score, cmp.Or(row.Reason, "no reason"))
+	assert.NotContains(t, strings.Join(row.Warnings, "\n"), "slower routes")
+}
+
+func (r gnomeRoute) play(t *testing.T, task *tasks.Task) results.Row {
+	url, stop := r.Start(t, r.checkout)
+	defer stop()
 	out := filepath.Join("../../../runs/gnome", t.Name())
 	require.NoError(t, os.RemoveAll(out))
 	_, err := harness.Run(catalog.WithSubstitute(t.Context(), "attach", r.kind()), harness.Options{
-		Tasks: []*tasks.Task{task}, Provider: "attach", URL: r.Start(t, r.checkout), Pace: string(r.pace), Out: out, Progress: t.Output(),
+		Tasks: []*tasks.Task{task}, Provider: "attach", URL: url, Pace: string(r.pace), Out: out, Progress: t.Output(),
 	})
 	require.NoError(t, err)
 	run, err := results.Open(out)
 	require.NoError(t, err)
 	require.Len(t, run.Rows, 1)
-	row := run.Rows[0]
-	assert.Equal(t, new(1.0), row.Score, cmp.Or(row.Reason, "no reason"))
-	assert.NotContains(t, strings.Join(row.Warnings, "\n"), "slower routes")
+	return run.Rows[0]
 }

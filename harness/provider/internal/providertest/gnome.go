@@ -32,9 +32,9 @@ func NewGNOME(t *testing.T) GNOME {
 	return g
 }
 
-// Start returns the address of the server of a fresh desktop, which ends with the test.
+// Start returns the address of the server of a fresh desktop, which ends with the test or at stop.
 // That server is OSWorld's own if checkout, a copy of its repository, is not empty.
-func (g GNOME) Start(t *testing.T, checkout string) string {
+func (g GNOME) Start(t *testing.T, checkout string) (address string, stop func()) {
 	t.Helper()
 	providers := inModule(t, "harness/provider")
 	args := []string{
@@ -55,13 +55,13 @@ func (g GNOME) Start(t *testing.T, checkout string) string {
 		}
 		docker(t, "rm", "--force", id)
 	})
-	address := docker(t, "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id) + ":5000"
+	address = docker(t, "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id) + ":5000"
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		conn, err := net.DialTimeout("tcp", address, time.Second)
 		require.NoError(c, err)
 		conn.Close()
 	}, 5*time.Minute, 200*time.Millisecond)
-	return address
+	return address, func() { docker(t, "kill", id) }
 }
 
 func docker(t *testing.T, args ...string) string {

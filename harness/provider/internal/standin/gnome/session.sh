@@ -13,7 +13,7 @@ install_files() {
 	mkdir -p Desktop Documents Downloads Music Pictures Public Templates Videos /usr/local/share/applications
 	cp -R /opt/root/home/user/. .
 	cp /opt/root/usr/local/share/applications/google-chrome.desktop /usr/local/share/applications
-	for program in google-chrome python sudo; do install "/opt/root/usr/local/bin/$program" /usr/local/bin; done
+	for program in google-chrome python sudo apt apt-get; do install "/opt/root/usr/local/bin/$program" /usr/local/bin; done
 	# OSWorld's Chrome is in British English, and no flag turns its accessibility on.
 	sed -i 's/--force-renderer-accessibility //; s/^exec /LANGUAGE=en_GB &/' /usr/local/bin/google-chrome
 	install -D -t "$(python3 -m site --user-site)" /opt/server/pyautogui.py
