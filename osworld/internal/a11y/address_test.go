@@ -14,7 +14,7 @@ func TestTheAddressBarsSchemeIsPutBack(t *testing.T) {
 	}{
 		{"example.com/a?b", "View site information", 0, "https://example.com/a?b"},
 		{"example.com/a", "Not secure", 0, "http://example.com/a"},
-		{"site.localhost:8400", "View site information", 0, "http://site.localhost:8400"},
+		{"site.localhost:8400?a=1", "View site information", 0, "http://site.localhost:8400/?a=1"},
 		{"/home/user/a.html", "File", 0, "file:///home/user/a.html"},
 		{"chrome://settings", "Chrome", 0, "chrome://settings"},
 		{"about:blank", "View site information", 0, "about:blank"},

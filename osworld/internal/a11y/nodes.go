@@ -103,7 +103,7 @@ func Flatten(app *Element, size image.Point) *View {
 	return v
 }
 
-// wholeAddress puts back the scheme that Chrome leaves out of its address bar. OSWorld's XML has no other address.
+// wholeAddress puts back the scheme and the root that Chrome leaves out of its address bar. OSWorld's XML has no other address.
 func (v *View) wholeAddress(bar agent.Node) string {
 	text := bar.Value
 	u, err := url.Parse("//" + text)
@@ -112,6 +112,10 @@ func (v *View) wholeAddress(bar agent.Node) string {
 		return text
 	case strings.HasPrefix(text, "/"):
 		return "file://" + text
+	case u.Path == "":
+		text = u.Host + "/" + strings.TrimPrefix(text, u.Host)
+	}
+	switch {
 	case strings.HasSuffix("."+u.Hostname(), ".localhost"), net.ParseIP(u.Hostname()).IsLoopback(),
 		slices.ContainsFunc(v.Nodes, func(n agent.Node) bool {
 			return n.Name == "Not secure" && perceive.SameLine(n.Box, bar.Box)
@@ -120,7 +124,7 @@ func (v *View) wholeAddress(bar agent.Node) string {
 	case strings.Contains(u.Hostname(), "."):
 		return "https://" + text
 	}
-	return text
+	return bar.Value
 }
 
 // IsAddressBar reports whether n is Chrome's address bar.
