@@ -107,7 +107,11 @@ func showsChooser(obs wire.Observation) bool {
 	if chooserIn(obs.App) != nil {
 		return true
 	}
-	if obs.App != nil && (!a11y.IsBrowser(obs.App.Name) || obs.App.Find(func(e *a11y.Element) bool { return e.Is(a11y.Active) }) != nil) {
+	// A page's current link is also called active.
+	active := func(e *a11y.Element) bool {
+		return e.Is(a11y.Active) && (e.Role == "frame" || e.Role == "window" || a11y.RoleOf(e) == agent.RolePopup)
+	}
+	if obs.App != nil && (!a11y.IsBrowser(obs.App.Name) || obs.App.Find(active) != nil) {
 		return false
 	}
 	// Only our server lists such a window, and says which one is active.
