@@ -81,7 +81,8 @@ func gnomeTasks(t *testing.T) (list []*tasks.Task) {
 		require.NoError(t, err)
 		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return task.Bench.Solution[0].Fail || len(task.Bench.Solution) > mostMoves })
 	}
-	const short = 10 // OSWorld's server takes many seconds for each tree
+	// OSWorld's server takes many seconds for each tree. It cannot read a sheet that opens far down, as a longer task's does.
+	const short = 9
 	return slices.Concat(list, proved("chrome", math.MaxInt),
 		proved("libreoffice_calc", short)[:4], proved("libreoffice_writer", short)[:3], proved("libreoffice_impress", short)[:3])
 }
