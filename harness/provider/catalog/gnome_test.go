@@ -79,7 +79,9 @@ func gnomeTasks(t *testing.T) (list []*tasks.Task) {
 	proved := func(domain string, mostMoves int) []*tasks.Task {
 		found, err := library.Select(t.Context(), "proved/"+domain)
 		require.NoError(t, err)
-		return slices.DeleteFunc(found, func(task *tasks.Task) bool { return task.Bench.Solution[0].Fail || len(task.Bench.Solution) > mostMoves })
+		return slices.DeleteFunc(found, func(task *tasks.Task) bool {
+			return task.Bench.Solution[0].Fail || len(task.Bench.Solution) > mostMoves
+		})
 	}
 	// OSWorld's server takes many seconds for each tree. It cannot read a sheet that opens far down, as a longer task's does.
 	const short = 9
