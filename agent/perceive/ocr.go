@@ -27,6 +27,11 @@ const Bars = "Top bar and dock"
 
 func isBars(n *agent.Node) bool { return n.Parent < 0 && n.Name == Bars }
 
+// InBars reports whether n, a node of s, is one of the system's own controls.
+func InBars(s *agent.Screen, n *agent.Node) bool {
+	return n.Parent >= 0 && n.Parent < len(s.Nodes) && (isBars(&s.Nodes[n.Parent]) || tree{nodes: s.Nodes}.above(n.Parent, isBars) >= 0)
+}
+
 // Treeless reports whether the application in front gave no tree. The system's bars come after its windows.
 func Treeless(s *agent.Screen) bool { return len(s.Nodes) == 0 || isBars(&s.Nodes[0]) }
 

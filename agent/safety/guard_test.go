@@ -17,6 +17,7 @@ import (
 	"bench/agent/classify/solution"
 	"bench/agent/desktoptest"
 	"bench/agent/loop"
+	"bench/agent/perceive"
 	"bench/agent/safety"
 	"bench/tasks"
 )
@@ -178,6 +179,34 @@ func TestAScreenOutOfBoundsIsHiddenAndCanOnlyBeLeft(t *testing.T) {
 		_, err = d.Do(t.Context(), agent.Action{Kind: agent.Activate, Text: "Calculator"})
 		assert.NoError(t, err, app)
 	}
+}
+
+func TestTheDockIsNoPartOfAnAllowedApplication(t *testing.T) {
+	sim := &desktoptest.Sim{App: "gedit", Widgets: []*desktoptest.Widget{widget(agent.RoleButton, "Open"), widget(agent.RoleButton, "Files")}}
+	d := safety.Guard(withDock{sim}, safety.Config{Policy: safety.Policy{AllowApps: []string{"gedit"}}})
+	press := func(name string) error {
+		s, err := d.Observe(t.Context(), agent.Tree)
+		require.NoError(t, err)
+		target := s.Nodes[slices.IndexFunc(s.Nodes, func(n agent.Node) bool { return n.Name == name })]
+		_, err = d.Do(t.Context(), agent.Action{Kind: agent.Click, Target: target.Ref})
+		return err
+	}
+	require.NoError(t, press("Open"))
+	assert.ErrorContains(t, press("Files"), "outside the window in front")
+}
+
+// withDock puts a Desktop's last node in the system's bars.
+type withDock struct{ agent.Desktop }
+
+func (w withDock) Observe(ctx context.Context, want agent.Senses) (*agent.Screen, error) {
+	s, err := w.Desktop.Observe(ctx, want)
+	if err != nil || len(s.Nodes) == 0 {
+		return s, err
+	}
+	docked, last := *s, len(s.Nodes)-1
+	docked.Nodes = append(slices.Clone(s.Nodes[:last]), agent.Node{Parent: -1, Role: agent.RoleGroup, Name: perceive.Bars}, s.Nodes[last])
+	docked.Nodes[last+1].Parent = last
+	return &docked, nil
 }
 
 func TestEnterInATerminalNeedsApproval(t *testing.T) {

@@ -144,7 +144,9 @@ func (c checker) checkPointer(a agent.Action, target *agent.Node) ruling {
 		return ruling{confirm: "the pointer's position is unknown"}
 	}
 	for _, place := range places {
-		if box := c.screen.WindowBox; len(c.AllowApps)+len(c.BlockApps) > 0 && target == nil && !box.Empty() && !place.In(box) {
+		box := c.screen.WindowBox
+		outside := target == nil && !box.Empty() && !place.In(box) || target != nil && perceive.InBars(c.screen, target)
+		if outside && len(c.AllowApps)+len(c.BlockApps) > 0 {
 			return ruling{confirm: "the action lands outside the window in front"}
 		}
 		for i := range c.screen.Nodes {
