@@ -28,6 +28,9 @@ type Env struct {
 	release func() error
 	// pool is the one that gave the Env, or nil.
 	pool *Pool
+	// lastStage is that of the latest task, and lastSpare what was started in case it comes again.
+	lastStage *episode.Stage
+	lastSpare *episode.Spare
 	// scoreErr is the error of the current episode's latest Score, or errNotScored.
 	scoreErr error
 }
@@ -61,6 +64,9 @@ func openEnv(ctx context.Context, o Options, m mode) (*Env, error) {
 	return e, nil
 }
 
+// Options returns the options in force, with their defaults.
+func (e *Env) Options() Options { return e.plan.Options }
+
 // Reset ends the last episode, if any, and sets t up on a fresh machine. It returns
 // what the agent is to be told. With no task, the machine shows an empty browser and
 // cannot be scored. The error is a [*UsageError] for a bad task, a [*SkipError] for
@@ -84,6 +90,7 @@ func (e *Env) Reset(ctx context.Context, t *tasks.Task) (agent.Goal, error) {
 	j.Run = runName(e.plan.started, cmp.Or(j.Label, v.Name))
 	if e.pool != nil {
 		e.pool.place(&j)
+		e.useSpares(&j)
 	} else {
 		for j.Attempt = 1; runfolder.Exists(j.dir()); {
 			j.Attempt++
@@ -108,7 +115,13 @@ func (e *Env) reset(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
-	return e.current.Start(ctx, machines)
+	if err := e.current.Start(ctx, machines, j.spare); err != nil {
+		return err
+	}
+	if j.started != nil {
+		j.started()
+	}
+	return nil
 }
 
 // Desktop returns the current episode's Desktop, or nil if there is none. It is

@@ -22,6 +22,10 @@ type job struct {
 	cannot error
 	// spent, if set, records the cost of each model call.
 	spent func(dollars float64) error
+	// spare, if set, was started for the job.
+	spare *episode.Spare
+	// started, if set, is called once the agent's turn has begun.
+	started func()
 }
 
 // job returns a job that has yet to be given its numbers and its folder.

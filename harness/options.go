@@ -59,6 +59,7 @@ type Options struct {
 	MetricTimeout time.Duration
 
 	Repeat, Jobs, MaxSteps int
+	SpareMemory            string
 	Timeout                time.Duration
 	MaxCost                float64
 	// Prices are the values of --price.
@@ -82,6 +83,9 @@ type Options struct {
 	// AskUser, if set, puts the loop's questions to a person.
 	AskUser func(ctx context.Context, question string) (string, error)
 }
+
+// AutoJobs, as [Options.Jobs], asks for as many as the host's cores and memory allow.
+const AutoJobs = setting.Auto
 
 // An ApprovalRequest describes an action that the safety policy holds back: the
 // Action and its Target, the App and URL in front, and the Reason.

@@ -65,6 +65,9 @@ type plan struct {
 	kind     provider.Kind
 	offer    provider.Offer
 	machines provider.Provider // nil until open
+
+	spareMemory int64 // the value of SpareMemory
+	spares      *spares
 }
 
 // taskFacts are what a plan has worked out about a task.
@@ -75,7 +78,7 @@ type taskFacts struct {
 
 // newPlan checks everything that can be checked. The caller closes the plan.
 func newPlan(ctx context.Context, o Options, m mode) (*plan, error) {
-	p := &plan{Options: o, mode: m, started: time.Now(), secrets: redact.Environment(), facts: map[*tasks.Task]taskFacts{}}
+	p := &plan{Options: o, mode: m, started: time.Now(), secrets: redact.Environment(), facts: map[*tasks.Task]taskFacts{}, spares: &spares{}}
 	if err := p.decide(ctx); err != nil {
 		p.place.Close()
 		if isUnanswered(err) {
@@ -93,6 +96,9 @@ func (p *plan) readSettings() (err error) {
 		return err
 	}
 	if p.machine, err = setting.MachineConfig(&p.Options); err != nil {
+		return err
+	}
+	if p.spareMemory, err = setting.SpareMemory(p.SpareMemory); err != nil {
 		return err
 	}
 	if p.policy, err = episode.PolicyOfFlag(p.Policy); err != nil {
@@ -133,6 +139,9 @@ func (p *plan) decide(ctx context.Context) error {
 	}
 	if err := p.chooseTier(); err != nil {
 		return err
+	}
+	if p.Jobs == AutoJobs {
+		p.Jobs = p.offer.Capacity.Jobs()
 	}
 	if p.offer.MaxJobs > 0 {
 		p.Jobs = min(p.Jobs, p.offer.MaxJobs)

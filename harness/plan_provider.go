@@ -106,5 +106,7 @@ func (p *plan) close() error {
 	if p.machines == nil {
 		return nil
 	}
+	for p.closeSpare(p.spares.take(anySpare)) {
+	}
 	return p.machines.Close()
 }

@@ -8,13 +8,15 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"bench/harness/internal/episode"
 	"bench/harness/internal/runfolder"
 	"bench/results"
 	"bench/tasks"
 )
 
 // A Pool gives Envs that share one prepared provider and, if [Options.Out] is set, one
-// run folder, in which each of their episodes is a row. It is safe for concurrent use.
+// run folder, in which each of their episodes is a row. It keeps spare machines, within
+// [Options.SpareMemory]. It is safe for concurrent use.
 type Pool struct {
 	// root holds the plan and the folder, and plays no episode.
 	root   *Env
@@ -40,7 +42,34 @@ func NewPool(ctx context.Context, o Options) (*Pool, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
+	p.keepSpares()
+	first := blankTask(false)
+	if len(p.Tasks) > 0 {
+		first = p.Tasks[0]
+	}
+	for range p.spares.room {
+		p.startSpare(first, p.stageOf(first).Shared())
+	}
 	return pool, nil
+}
+
+// useSpares gives a job of the pool a spare, and has another started. Nobody knows the next task.
+// A trainer often asks for the same one again, so that is the guess until it has been wrong.
+func (e *Env) useSpares(j *job) {
+	if j.cannot != nil {
+		return
+	}
+	p, stage := e.plan, e.plan.stageOf(j.task)
+	if j.spare = p.spares.takeFor(stage); j.spare == nil {
+		// The wrong guess makes room: this Env's own, or else the oldest.
+		_ = p.closeSpare(p.spares.take(func(s *episode.Spare) bool { return s == e.lastSpare })) || p.closeSpare(p.spares.take(anySpare))
+	}
+	next := stage
+	if e.lastStage != nil && *e.lastStage != stage || p.spares.room < p.Jobs {
+		next = stage.Shared()
+	}
+	e.lastStage = &stage
+	j.started = func() { e.lastSpare = p.startSpare(j.task, next) }
 }
 
 // Options returns the options in force, with their defaults. The provider may have

@@ -99,19 +99,17 @@ func (r *run) schedule() ([]job, RunStarted) {
 func (r *run) playAll(ctx context.Context, jobs []job) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	queue := make(chan job, len(jobs))
-	for _, j := range jobs {
-		queue <- j
-	}
-	close(queue)
+	r.keepSpares()
+	queue := &queue{plan: r.plan, jobs: jobs}
 	var workers sync.WaitGroup
 	var outOfMoney sync.Once
 	var costErr error
 	for range min(r.Jobs, len(jobs)) {
 		workers.Go(func() {
 			env := &Env{plan: r.plan}
-			for j := range queue {
-				if ctx.Err() != nil {
+			for ctx.Err() == nil {
+				j, ok := queue.next()
+				if !ok {
 					return
 				}
 				// Out of money, episodes that need no further call may still finish.
@@ -130,6 +128,7 @@ func (r *run) playAll(ctx context.Context, jobs []job) error {
 // play adds a job's row, and returns an error that bears on the whole run.
 func (r *run) play(ctx context.Context, env *Env, j job) error {
 	if err := r.budget.Check(); err != nil && !isSkip(j.cannot) {
+		r.closeSpare(j.spare)
 		return err
 	}
 	folder := r.folders[j.variant]

@@ -176,3 +176,17 @@ func (m *Machine) Flush(ctx context.Context, paths []string, limit time.Duration
 	}
 	return m.call(ctx, postJSON(wire.FlushRoute, wire.Flush{Paths: paths, Limit: limit}).within(limit+quickLimit), ignored)
 }
+
+// SleepUntilReady implements [machine.Sleeper].
+func (m *Machine) SleepUntilReady(ctx context.Context, length time.Duration) error {
+	return m.sleep(ctx, wire.Sleep{Length: length, Ready: true})
+}
+
+// SleepUntilSaved implements [machine.Sleeper].
+func (m *Machine) SleepUntilSaved(ctx context.Context, length time.Duration, paths []string, since time.Time) error {
+	return m.sleep(ctx, wire.Sleep{Length: length, Saved: paths, Within: time.Since(since)})
+}
+
+func (m *Machine) sleep(ctx context.Context, s wire.Sleep) error {
+	return m.call(ctx, postJSON(wire.SleepRoute, s).within(s.Length+treeLimit), ignored)
+}

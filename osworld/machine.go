@@ -41,6 +41,8 @@ type Machine struct {
 	desktop   *Desktop
 	// changed is when a program was last started or driven through a port, in Unix nanoseconds.
 	changed atomic.Int64
+	// blank is set while the browser shows [machine.BlankPage].
+	blank atomic.Bool
 	// life is canceled by Close.
 	life context.Context
 	end  context.CancelFunc
@@ -95,6 +97,9 @@ func (m *Machine) Abilities() machine.Abilities {
 	abilities := machine.Abilities{Commands: m, Files: m, Windows: m, Ports: m, Site: m, Flusher: m, Uploads: m.desktop}
 	if m.native {
 		abilities.Monitor = m
+	}
+	if m.fast() {
+		abilities.Sleeper = m
 	}
 	return abilities
 }

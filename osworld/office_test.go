@@ -11,6 +11,7 @@ import (
 	"bench/agent/perceive"
 	"bench/harness/provider/booted"
 	"bench/harness/provider/sandbox/sandboxtest"
+	"bench/osworld"
 	"bench/osworld/internal/rigtest"
 	"bench/osworld/machine"
 )
@@ -41,6 +42,34 @@ func TestCalcShowsOnlyTheCellsOnScreen(t *testing.T) {
 	assert.Equal(t, "A1:B333", sheet.UsedRange, "both ends are out of sight")
 	assert.Equal(t, []string{"A1: Chains"}, sheet.Headers)
 	assert.Equal(t, "=SUM(B$2:B199)*0+1", sheet.Formula)
+
+	// A reading that does not wait keeps no cell from the one before.
+	fresh, err := osworld.Connect(t.Context(), b.Machine, osworld.Options{Unsettled: true})
+	require.NoError(t, err)
+	defer fresh.Close()
+	cells := func(s *agent.Screen) (list []agent.Node) {
+		for _, n := range s.Nodes {
+			if n.Role == agent.RoleCell || n.Role == agent.RoleSheet {
+				list = append(list, agent.Node{Name: n.Name, Value: n.Value, Box: n.Box, State: n.State})
+			}
+		}
+		return list
+	}
+	typeIn := func(text string) func() {
+		return func() { b.do(agent.Action{Kind: agent.Type, Text: text, Submit: true}) }
+	}
+	keys := func(keys ...string) func() { return func() { b.do(agent.Action{Kind: agent.Key, Keys: keys}) } }
+	for i, step := range []func(){
+		func() { goTo("A1") }, func() { b.click("E9") }, func() { goTo("C2:D5") }, func() { goTo("A5") },
+		// The end of this text is cut off by the cell beside it, so a change to it moves no pixel.
+		typeIn(`="a text that is wider than its cell "&H20`), func() { goTo("H20") }, typeIn("one"),
+		keys("ctrl", "z"), keys("ctrl", "1"), keys("escape"), keys("pagedown"),
+	} {
+		step()
+		whole, err := fresh.Desktop().Observe(t.Context(), agent.Tree)
+		require.NoError(t, err)
+		require.Equal(t, cells(whole), cells(b.screen), "the kept cells, after step %d", i)
+	}
 }
 
 func (b *driver) view() *perceive.View {

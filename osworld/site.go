@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
 	"bench/agent/clock"
@@ -19,7 +21,7 @@ import (
 	"bench/tasks"
 )
 
-const browserTick, loadLimit = 50 * time.Millisecond, 30 * time.Second
+const browserTick, loadLimit = 20 * time.Millisecond, 30 * time.Second
 
 // ServeSite implements [machine.Site].
 func (m *Machine) ServeSite(ctx context.Context, site http.Handler) error {
@@ -41,8 +43,11 @@ func (m *Machine) ServeSite(ctx context.Context, site http.Handler) error {
 
 // OpenBrowser implements [machine.Site]. It waits for the page to load.
 func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
-	if err := m.launchWithDevTools(ctx, address); err != nil {
-		return err
+	running := m.blank.Swap(address == machine.BlankPage)
+	if !running {
+		if err := m.launchWithDevTools(ctx, address); err != nil {
+			return err
+		}
 	}
 	limit := cmp.Or(m.limit, quickLimit)
 	endpoint := devtools.Endpoint{Port: machine.DevToolsPort, Dial: m.Dial}
@@ -61,6 +66,11 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	// A page that never finishes loading is the agent's to deal with.
 	loading, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
+	if running {
+		if err := replaceBlank(loading, conn, address); err != nil && loading.Err() == nil {
+			return fmt.Errorf("showing the first page: %w", err)
+		}
+	}
 	_, _ = clock.Poll(loading, loadLimit, browserTick, func() (bool, error) { return loaded(loading, conn, address), nil })
 	return ctx.Err()
 }
@@ -76,6 +86,27 @@ func (m *Machine) launchWithDevTools(ctx context.Context, address string) error 
 		return err
 	}
 	return m.Launch(ctx, machine.Command{Args: []string{"socat", fmt.Sprintf("tcp-listen:%d,fork", machine.DevToolsPort), fmt.Sprint("tcp:localhost:", inner)}})
+}
+
+// replaceBlank leaves the only tab as it would be had the browser started with address.
+func replaceBlank(ctx context.Context, conn *devtools.Conn, address string) error {
+	tabs, err := conn.Tabs(ctx)
+	if err != nil || len(tabs) != 1 {
+		return cmp.Or(err, fmt.Errorf("the browser has %d tabs", len(tabs)))
+	}
+	tab, err := conn.Attach(ctx, tabs[0].TargetID)
+	if err != nil {
+		return err
+	}
+	// A page that does not load is shown as an error, as it is from the command line.
+	if err := devtools.Run(ctx, tab, page.Navigate, page.NavigateParams{URL: address, TransitionType: page.TransitionTypeAutoToplevel}); err != nil {
+		return err
+	}
+	_, err = clock.Poll(ctx, loadLimit, 5*time.Millisecond, func() (bool, error) {
+		history, err := devtools.Call(ctx, tab, page.GetNavigationHistory, cdp.Empty{}) // both fail while the page is replaced
+		return err == nil && history.CurrentIndex > 0 && devtools.Run(ctx, tab, page.ResetNavigationHistory, cdp.Empty{}) == nil, nil
+	})
+	return err
 }
 
 // loaded reports whether a tab has finished loading a page of the address's site.

@@ -13,12 +13,9 @@ import (
 	"bench/agent"
 	"bench/agent/classify"
 	"bench/agent/classify/baseline"
-	"bench/agent/classify/logprob"
 	"bench/agent/classify/random"
 	"bench/agent/classify/systemone"
 	"bench/agent/internal/chat"
-	"bench/agent/internal/chat/anthropic"
-	"bench/agent/internal/chat/openai"
 	"bench/agent/internal/chatwriter"
 	"bench/agent/internal/fit"
 	"bench/agent/internal/service"
@@ -57,15 +54,15 @@ var classifiers = table.Table[builder[factory]]{
 	{Usage: "baseline", Build: local(shared(baseline.New()))},
 	{Usage: "random", Build: local(random.New)},
 	{Usage: "systemone[:MODEL][@URL]", Build: hostedClassifier(typeSafe, systemone.New)},
-	{Usage: "openai:MODEL[@URL]", Build: hostedClassifier(OpenAI, func(e *service.Endpoint) classify.Classifier { return logprob.New(openai.New(e)) })},
+	{Usage: "openai:MODEL[@URL]", Build: openAIClassifier},
 	{Usage: "replay:RUN"},
 }
 
 // writers lists the values of --writer.
 var writers = table.Table[builder[writer.Writer]]{
 	{Usage: "none", Build: local[writer.Writer](nil)},
-	{Usage: "anthropic:MODEL[@URL]", Build: hostedWriter(Anthropic, anthropic.New)},
-	{Usage: "openai:MODEL[@URL]", Build: hostedWriter(OpenAI, openai.New)},
+	{Usage: "anthropic:MODEL[@URL]", Build: anthropicWriter},
+	{Usage: "openai:MODEL[@URL]", Build: openAIWriter},
 }
 
 // local is the builder of something that has no settings.

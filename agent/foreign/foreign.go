@@ -20,11 +20,8 @@ import (
 
 	"bench/agent"
 	"bench/agent/backends"
-	"bench/agent/foreign/internal/anthropictool"
-	"bench/agent/foreign/internal/chatagent"
 	"bench/agent/foreign/internal/computer"
 	"bench/agent/foreign/internal/geminitool"
-	"bench/agent/foreign/internal/openaitool"
 	"bench/agent/foreign/internal/stdio"
 	"bench/agent/internal/service"
 	"bench/agent/internal/table"
@@ -72,8 +69,8 @@ var agents = table.Table[builder]{
 	{Usage: "noop"},
 	{Usage: "python:MODULE_OR_FILE:CLASS", Build: program((*Agent).python)},
 	{Usage: "exec:COMMAND", Build: program((*Agent).command)},
-	{Usage: "anthropic:MODEL[@URL]", Build: vendorModel(backends.Anthropic, anthropictool.New)},
-	{Usage: "openai:MODEL[@URL]", Build: vendorModel(backends.OpenAI, openaitool.New)},
+	{Usage: "anthropic:MODEL[@URL]", Build: anthropicAgent},
+	{Usage: "openai:MODEL[@URL]", Build: openAIAgent},
 	{Usage: "gemini:MODEL[@URL]", Build: vendorModel(backends.Gemini, geminitool.New)},
 	{Usage: "chat:MODEL@URL", Build: openModel},
 }
@@ -217,5 +214,5 @@ func openModel(a *Agent, r request) (agent.Agent, error) {
 	if !strings.Contains(r.target, "@") {
 		return nil, errors.New("name the model and its server, as in chat:qwen3-vl@http://127.0.0.1:8080/v1")
 	}
-	return vendorModel(backends.OpenAI, chatagent.New)(a, r)
+	return chatAgent(a, r)
 }

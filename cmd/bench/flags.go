@@ -45,10 +45,10 @@ func (r *runFlags) add(cmd *cobra.Command, groups ...setting.Group) {
 	}
 }
 
-// addNamed gives the command the flag of one setting, with its own help.
+// addNamed gives the command the flag of one setting, with its own help unless that is empty.
 func (r *runFlags) addNamed(cmd *cobra.Command, flag, help string) {
 	s := setting.All()[slices.IndexFunc(setting.All(), func(s setting.Setting) bool { return s.Flag == flag })]
-	s.Help = help
+	s.Help = cmp.Or(help, s.Help)
 	r.addSetting(cmd, s)
 }
 
@@ -81,7 +81,22 @@ func (r *runFlags) addSetting(cmd *cobra.Command, s setting.Setting) {
 	}
 	if flag := flags.Lookup(s.Flag); s.Once {
 		flag.Value = &once{Value: flag.Value}
+	} else if s.Auto {
+		flag.Value = numberOrAuto{flag.Value}
 	}
+}
+
+// numberOrAuto is the value of a flag for an integer that also takes "auto".
+type numberOrAuto struct{ pflag.Value }
+
+func (n numberOrAuto) Set(value string) error {
+	if value == "auto" {
+		value = strconv.Itoa(setting.Auto)
+	}
+	if n.Value.Set(value) != nil {
+		return errors.New("want a number, or auto")
+	}
+	return nil
 }
 
 func defaultOf[T any](s setting.Setting) (value T) {

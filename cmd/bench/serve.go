@@ -73,7 +73,8 @@ On any address but loopback, clients must send the token in ` + serve.TokenVaria
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "the `address` to serve at; port 0 is any that is free")
-	flags.addNamed(cmd, "jobs", "sessions at one time, each with a machine; a further client is told that the server is full")
+	flags.addNamed(cmd, "jobs", "the `number` of sessions at one time, or auto; a further client is told that the server is full")
+	flags.addNamed(cmd, "spare-memory", "")
 	cmd.Flags().DurationVar(&config.Idle, "idle-timeout", serve.DefaultIdle, "end a session that has sent nothing for this long")
 	cmd.Flags().BoolVar(&untilEOF, "until-eof", false, "stop when standard input closes, as it does when the program that started bench ends")
 	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"url": ...} once ready, and nothing else, on standard output`)

@@ -17,7 +17,7 @@ type workerFlags struct {
 
 // workerHelp is for the settings that mean something else on a worker than in a run.
 var workerHelp = map[string]string{
-	"jobs":      "machines at one time, for all runs together",
+	"jobs":      "the `number` of machines at one time, for all runs together, or auto",
 	"provider":  "offer only this provider",
 	"image":     "take only the runs that name this Docker image",
 	"allow-net": "private hosts or `ranges` that a run's --allow-net may name",

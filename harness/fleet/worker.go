@@ -85,7 +85,10 @@ func (w *Worker) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	w.id, w.slots = rand.Text(), make(chan struct{}, max(w.Options.Jobs, 1))
+	if w.Options.Jobs = max(w.Options.Jobs, 1); o.Jobs == harness.AutoJobs {
+		w.Options.Jobs = env.Options().Jobs
+	}
+	w.id, w.slots = rand.Text(), make(chan struct{}, w.Options.Jobs)
 	return env.Close()
 }
 

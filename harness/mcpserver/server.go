@@ -154,6 +154,7 @@ func (s *server) open() (err error) {
 			s.Options.OnEvent(event)
 		}
 	}
+	o.SpareMemory = "0" // few clients ask for a second machine
 	if s.host, err = session.Open(s.life, o, s.Library); err != nil {
 		return err
 	}

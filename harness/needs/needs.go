@@ -36,6 +36,9 @@ func Official(t *tasks.Task) bool {
 	return t.Source == tasks.OSWorld || t.Source == tasks.OSWorldWindows
 }
 
+// Published is [Official], less a task that a client sent in OSWorld's format, which may be its own.
+func Published(t *tasks.Task) bool { return Official(t) && t.Domain != "local" }
+
 // Of checks a task and works out its needs. What is wrong is an error in our own or a
 // user's task, and is Missing in one of OSWorld's.
 func Of(t *tasks.Task, metrics evaluate.Custom) (Needs, error) {

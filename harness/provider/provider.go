@@ -85,6 +85,8 @@ type Offer struct {
 	Download bool
 	// MaxJobs caps the machines at one time; 0 is no cap.
 	MaxJobs int
+	// Capacity is unknown for a provider that does not start machines.
+	Capacity Capacity
 }
 
 // Infallible returns the [Offer.Lacks] of a check that cannot fail.

@@ -34,3 +34,12 @@ func MachineConfig(options any) (provider.Config, error) {
 	_, err := egress.New(c.AllowNet, c.Proxy)
 	return c, err
 }
+
+// SpareMemory returns the bytes that a value of --spare-memory stands for.
+func SpareMemory(text string) (int64, error) {
+	size, err := units.RAMInBytes(cmp.Or(text, "0"))
+	if err != nil || size != 0 && size < minMemory {
+		return 0, fmt.Errorf("--spare-memory %q: want 0, or a size of 512M or more, such as 2G", text)
+	}
+	return size, nil
+}

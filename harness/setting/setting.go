@@ -10,6 +10,7 @@ package setting
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -30,6 +31,8 @@ type Setting struct {
 	Env string
 	// Choices, if set, are the only values allowed.
 	Choices []string
+	// Auto lets a number be [Auto].
+	Auto bool
 	// Once makes it an error to repeat the flag, for a flag that a user might
 	// expect to add to itself.
 	Once bool
@@ -40,6 +43,9 @@ type Setting struct {
 	// Help names the flag's value in back quotes.
 	Help string
 }
+
+// Auto is the number that a flag spells "auto".
+const Auto = math.MinInt32
 
 // A Group is a set of flags that a command takes together.
 type Group int
@@ -128,7 +134,7 @@ func (s Setting) check(value any) error {
 			return OneOf("--"+s.Flag, v, s.Choices...)
 		}
 	case int:
-		negative = v < 0
+		negative = v < 0 && (v != Auto || !s.Auto)
 	case time.Duration:
 		negative = v < 0
 	case float64:

@@ -42,8 +42,10 @@ var All = sync.OnceValue(func() []Setting {
 
 		{Flag: "repeat", Field: "Repeat", Group: Schedule, Default: 1, Local: true, Store: OwnKey,
 			Help: "attempts at each task, each on a fresh machine"},
-		{Flag: "jobs", Shorthand: "j", Field: "Jobs", Group: Schedule, Default: 1, Local: true,
-			Help: "machines at one time"},
+		{Flag: "jobs", Shorthand: "j", Field: "Jobs", Group: Schedule, Default: 1, Auto: true, Local: true,
+			Help: "the `number` of episodes at one time, or auto"},
+		{Flag: "spare-memory", Field: "SpareMemory", Group: Schedule, Env: "BENCH_SPARE_MEMORY", Local: true,
+			Help: "the `size` of memory for machines that start before their episodes; 0 for none (or BENCH_SPARE_MEMORY; default: a quarter of what is free)"},
 		{Flag: "shard", Field: "Shard", Group: Schedule, Local: true, Store: OwnKey,
 			Help: "run only part `I/N` of the tasks"},
 

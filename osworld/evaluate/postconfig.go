@@ -29,7 +29,7 @@ func (c *collector) postconfig(ctx context.Context, steps []tasks.Step, checks [
 	if err := c.awaitWrites(ctx, paths, false); err != nil {
 		return err
 	}
-	if err := setup.Run(ctx, c.rig, steps); err != nil {
+	if err := setup.Run(ctx, c.rig, steps, paths...); err != nil {
 		return c.postconfigFailed(ctx, fmt.Errorf("postconfig: %w", err))
 	}
 	if len(paths) == 0 || c.rig.Pace == machine.Official || !setup.SendsInput(steps) {

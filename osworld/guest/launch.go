@@ -42,6 +42,7 @@ func (s *server) launch(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) startCommand(ctx context.Context, argv []string, wait bool) error {
+	s.shown.Store(false)
 	if code, ok := pythonCode(argv); ok {
 		ops, err := s.plan(code)
 		if err == nil {
@@ -111,6 +112,7 @@ func (s *server) awaitWindow(ctx context.Context, d *x11.Display, p *program, be
 	poll(ctx, windowLimit, watchTick, func() bool {
 		for _, w := range d.Windows() {
 			if !w.Auxiliary && !slices.ContainsFunc(before, func(old x11.Window) bool { return old.ID == w.ID }) {
+				s.shown.Store(true)
 				return true
 			}
 		}

@@ -61,7 +61,7 @@ func (s *server) look(ctx context.Context, look wire.Observe) (obs wire.Observat
 			_, err := s.pixels.refresh(d, true)
 			refreshed <- err
 		}()
-		v = readView(ctx, d, bus)
+		v = readView(ctx, d, bus, nil)
 		err = <-refreshed
 	}
 	if err != nil {
@@ -91,7 +91,7 @@ type view struct {
 
 // readView reads the desktop. An application that does not answer has no tree, as it
 // may be ending: that is no fault of the machine's.
-func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
+func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus, still atspi.Still) (v view) {
 	var apps []*atspi.App
 	if bus != nil {
 		apps, _ = bus.Apps(ctx)
@@ -127,7 +127,7 @@ func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus) (v view) {
 		}
 	}
 	if front != nil {
-		v.App, _ = front.Read(ctx, atspi.Useful)
+		v.App, _ = front.ReadChanges(ctx, still)
 	}
 	if v.App == nil {
 		return v

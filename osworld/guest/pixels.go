@@ -98,6 +98,18 @@ func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
 	return true, nil
 }
 
+// still implements [atspi.Still], as of the last refresh.
+func (t *pixelTracker) still(box image.Rectangle, since time.Time) bool {
+	for y := box.Min.Y / wire.TileSide; y*wire.TileSide < box.Max.Y; y++ {
+		for x := box.Min.X / wire.TileSide; x*wire.TileSide < box.Max.X; x++ {
+			if t.tiles[image.Pt(x, y)].After(since) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // ignoreAnimations stops waiting for the parts of the screen that are changing now.
 func (t *pixelTracker) ignoreAnimations() {
 	t.animated, t.animatedAt = map[image.Point]bool{}, time.Now()

@@ -38,6 +38,8 @@ type server struct {
 	activity activity
 	// starting is set from a program's first window until the screen has settled.
 	starting atomic.Bool
+	// shown is set if the last launch, opening or activation found its window.
+	shown    atomic.Bool
 	recorder recorder
 	monitor  monitor
 	modules  moduleService
@@ -120,6 +122,7 @@ func (s *server) routes() http.Handler {
 		"POST " + wire.RevealRoute:  s.reveal,
 		"POST " + wire.HitRoute:     s.hitTest,
 		"POST " + wire.FlushRoute:   s.flush,
+		"POST " + wire.SleepRoute:   s.sleep,
 
 		"GET " + wire.IncidentsRoute: s.incidents,
 	} {

@@ -81,6 +81,8 @@ type reading struct {
 	view   view
 	readAt time.Time
 	marks  []string
+	// page is the view's web page, or nil.
+	page *a11y.Element
 }
 
 // settle waits until the screen is still, or for the cap, and returns a view that
@@ -168,7 +170,8 @@ func (t *pixelTracker) readable(s times) time.Time {
 
 func (w *wait) read(ctx context.Context) {
 	w.readAt = time.Now()
-	w.view = readView(ctx, w.d, w.bus)
+	w.view = readView(ctx, w.d, w.bus, w.still)
+	w.page = w.view.App.Find(hasContent)
 	w.marks, w.treeTook = append(busyMarks(w.view), commandMarks(w.view, w.d)...), time.Since(w.readAt)
 }
 
@@ -176,7 +179,7 @@ func (w *wait) read(ctx context.Context) {
 // may have moved with no event: in a scroll, or as they slid into place.
 func (w *wait) boxesDue(s times) time.Time {
 	scrolled := w.swept.After(s.began) && s.answered.Before(s.began)
-	switch page := w.view.App.Find(hasContent); {
+	switch page := w.page; {
 	case page == nil:
 	case w.strides >= longStrides, w.strides >= motionStrides && w.strode.After(s.event),
 		w.changed.After(latest(s.event, w.keptAt)) && w.sawBefore(page) && page.Find(w.left) != nil:
@@ -190,8 +193,7 @@ func (w *wait) boxesDue(s times) time.Time {
 // sawBefore reports whether the last wait ended on that page. A new one often has
 // controls that stay blank until the mouse is over them.
 func (w *wait) sawBefore(page *a11y.Element) bool {
-	before := w.kept.view.App.Find(hasContent)
-	return before != nil && before.URL == page.URL
+	return w.kept.page != nil && w.kept.page.URL == page.URL
 }
 
 // left reports whether a text or a control has left its box, which has just turned blank.

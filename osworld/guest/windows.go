@@ -74,6 +74,7 @@ func (s *server) withWindow(w http.ResponseWriter, r *http.Request, do func(*x11
 	if err != nil {
 		return err
 	}
+	s.shown.Store(false)
 	var window *x11.Window
 	worked := time.Now()
 	poll(r.Context(), startupGrace, 3*watchTick, func() bool {
@@ -107,7 +108,7 @@ func (s *server) raise(r *http.Request, d *x11.Display, window x11.Window) error
 	if err := d.Activate(window); err != nil {
 		return err
 	}
-	poll(r.Context(), windowGrace, watchTick, func() bool { return d.Active() == window.ID })
+	s.shown.Store(poll(r.Context(), windowGrace, watchTick, func() bool { return d.Active() == window.ID }))
 	s.activity.touch()
 	return nil
 }

@@ -19,6 +19,7 @@ type Abilities struct {
 	Ports    Ports
 	Site     Site
 	Flusher  Flusher
+	Sleeper  Sleeper
 	Monitor  Monitor
 	Page     Page
 	Uploads  Uploads
@@ -139,9 +140,13 @@ type Site interface {
 	// ServeSite makes site answer at tasks.SiteOrigin, until the machine closes.
 	ServeSite(ctx context.Context, site http.Handler) error
 	// OpenBrowser shows url in the browser, starting one if need be. DevTools
-	// then answers on DevToolsPort.
+	// then answers on DevToolsPort. The next url replaces [BlankPage].
 	OpenBrowser(ctx context.Context, url string) error
 }
+
+// BlankPage is for a browser that is started before its first page is known. Unlike about:blank,
+// it takes the keyboard's focus from the address bar.
+const BlankPage = "data:text/html,<title>blank</title><p>blank"
 
 // Page runs scripts in the web page in front.
 type Page interface {
@@ -162,4 +167,14 @@ type Flusher interface {
 	// Flush waits, for at most limit, for the writes that setup and input so far are
 	// due to cause to the files at paths, such as Chrome's late ones.
 	Flush(ctx context.Context, paths []string, limit time.Duration) error
+}
+
+// Sleeper sleeps for a length of time, or until it sees what the sleep is for.
+type Sleeper interface {
+	// SleepUntilReady ends once the window that the last launch, opening or activation showed
+	// has settled, and every program is idle. It sleeps whole if none was shown.
+	SleepUntilReady(ctx context.Context, length time.Duration) error
+	// SleepUntilSaved ends once a file at one of paths has been written and closed, and every
+	// program is idle. The write must be later than since, and than the last input.
+	SleepUntilSaved(ctx context.Context, length time.Duration, paths []string, since time.Time) error
 }

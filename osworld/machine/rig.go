@@ -42,6 +42,9 @@ type Rig struct {
 	System  string
 	Screen  image.Point
 	Pace    Pace
+	// ShortSleeps lets a step's sleep end early, on a machine that is a [Sleeper]. It is for
+	// OSWorld's own tasks, whose sleeps are known to stand for such waits.
+	ShortSleeps bool
 	// Password is the guest user's, for {CLIENT_PASSWORD}.
 	Password string
 	// Proxy is the address, as the machine sees it, that Chrome is to be launched

@@ -51,3 +51,9 @@ func Outputs(steps []tasks.Step) (names []string) {
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
+
+// CanRunEarly reports whether steps leave nothing in the episode's folder, and nothing in
+// the machine that depends on the time at which they ran.
+func CanRunEarly(steps []tasks.Step) bool {
+	return len(Outputs(steps)) == 0 && !slices.ContainsFunc(steps, func(s tasks.Step) bool { return s.Type == "update_browse_history" })
+}

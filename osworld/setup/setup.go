@@ -12,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"bench/agent/clock"
 	"bench/osworld/internal/param"
 	"bench/osworld/machine"
 	"bench/tasks"
@@ -98,17 +97,16 @@ func Needs(list string, steps []tasks.Step) (machine.Needs, error) {
 // Run carries out steps in order. What OSWorld passes over in silence, such as a
 // command that exits with an error, is a warning. An error means that the rig
 // failed, or that a program which the task needs did not start.
-func Run(ctx context.Context, r *machine.Rig, steps []tasks.Step) error {
-	var ahead time.Duration
+//
+// saved are the paths of the files that will be read afterwards, for which a sleep may be waiting.
+func Run(ctx context.Context, r *machine.Rig, steps []tasks.Step, saved ...string) error {
+	before := prelude{saved: saved}
 	for i, s := range steps {
 		began := time.Now()
-		if err := run(ctx, r, s, ahead); err != nil {
+		if err := run(ctx, r, s, before); err != nil {
 			return fmt.Errorf("step %d (%s): %w", i+1, s.Type, err)
 		}
-		ahead = 0
-		if s.Type == "launch" && r.Pace != machine.Official {
-			ahead = time.Since(began)
-		}
+		before.step, before.began = s, began
 		if r.Log != nil {
 			fmt.Fprintf(r.Log, "step %d (%s) took %.2f s\n", i+1, s.Type, time.Since(began).Seconds())
 		}
@@ -116,9 +114,7 @@ func Run(ctx context.Context, r *machine.Rig, steps []tasks.Step) error {
 	return nil
 }
 
-// run carries out s. OSWorld's launch returns at once, so the time that ours has just
-// waited, ahead, is taken off a sleep.
-func run(ctx context.Context, r *machine.Rig, s tasks.Step, ahead time.Duration) error {
+func run(ctx context.Context, r *machine.Rig, s tasks.Step, before prelude) error {
 	build, ok := kinds[s.Type]
 	if !ok {
 		return errors.New("bench has no such step")
@@ -128,7 +124,7 @@ func run(ctx context.Context, r *machine.Rig, s tasks.Step, ahead time.Duration)
 		return err
 	}
 	if built.run == nil {
-		return clock.Sleep(ctx, built.sleep-ahead)
+		return before.sleep(ctx, r, built.sleep)
 	}
 	if err := r.Machine.Require(built.needs.Abilities...); err != nil {
 		return err
@@ -158,14 +154,4 @@ func warn(r *machine.Rig, format string, args ...any) {
 func rejected(err error) bool {
 	_, ok := errors.AsType[*machine.Rejected](err)
 	return ok
-}
-
-const longestSleep = time.Hour
-
-// sleep is kept at both paces: only the task knows what it waits for.
-func sleep(p struct {
-	Seconds float64 `json:"seconds" param:"required"`
-}) (step, error) {
-	length, err := seconds("seconds", &p.Seconds, 0)
-	return step{sleep: length}, err
 }

@@ -29,10 +29,18 @@ func Task(n int, bench string) string {
 type Provider struct {
 	// Running counts the machines that are up, and Most is the highest that it has been.
 	Running, Most atomic.Int64
+	// Started counts all that there have been.
+	Started atomic.Int64
+	// Capacity is that of the offer.
+	Capacity provider.Capacity
 	// Own makes the machines stand for the user's computer.
 	Own bool
 	// OnStart, if set, is called before a machine starts, and may prevent that.
 	OnStart func(context.Context) error
+	// OnLaunch, if set, is called when a machine launches a program.
+	OnLaunch func()
+	// Crashed, if set, says whether the machine of that number, from 1, has an incident from its start.
+	Crashed func(number int64) bool
 }
 
 // Use makes p the provider of o under the returned context.
@@ -40,7 +48,9 @@ func (p *Provider) Use(ctx context.Context, o *harness.Options) context.Context 
 	o.Provider, o.OCR, o.Act = "counter", "off", true
 	return catalog.WithSubstitute(ctx, o.Provider, provider.Kind{
 		Offer: func(context.Context, provider.Config) (provider.Offer, error) {
-			return provider.Offer{Abilities: []machine.Ability{machine.CanCommands}, System: machine.SystemLinux, Desktop: true, Own: p.Own}, nil
+			return provider.Offer{
+				Abilities: []machine.Ability{machine.CanCommands}, System: machine.SystemLinux, Desktop: true, Own: p.Own, Capacity: p.Capacity,
+			}, nil
 		},
 		Open: func(context.Context, provider.Config) (provider.Provider, error) { return p, nil },
 	})
@@ -62,9 +72,10 @@ func (p *Provider) Start(ctx context.Context, _ *tasks.Task) (provider.Machine, 
 	c.sim.Widgets = []*desktoptest.Widget{
 		desktoptest.NewWidget(agent.RoleButton, "Add").Does(func() { c.count++ }),
 		desktoptest.NewWidget(agent.RoleButton, "Break").Does(func() { c.broken = true }),
-		desktoptest.NewWidget(agent.RoleButton, "Crash").Does(func() {
-			c.incidents = []machine.Incident{{Program: "counter", What: "was killed", Cause: machine.ByRig}}
-		}),
+		desktoptest.NewWidget(agent.RoleButton, "Crash").Does(c.crash),
+	}
+	if number := p.Started.Add(1); p.Crashed != nil && p.Crashed(number) {
+		c.crash()
 	}
 	return c, nil
 }
@@ -79,6 +90,10 @@ type counter struct {
 	broken    bool
 	incidents []machine.Incident
 	closed    atomic.Bool
+}
+
+func (c *counter) crash() {
+	c.incidents = []machine.Incident{{Program: "counter", What: "was killed", Cause: machine.ByRig}}
 }
 
 // picture is shared, so that it is encoded once.
@@ -103,7 +118,17 @@ func (c *counter) Exec(context.Context, machine.Command) (machine.Output, error)
 	return machine.Output{Stdout: strconv.Itoa(c.count)}, nil
 }
 
-func (c *counter) Launch(context.Context, machine.Command) error { return nil }
+// Launch adds the command's last argument, if that is a number.
+func (c *counter) Launch(_ context.Context, command machine.Command) error {
+	if c.provider.OnLaunch != nil {
+		c.provider.OnLaunch()
+	}
+	if len(command.Args) > 0 {
+		n, _ := strconv.Atoi(command.Args[len(command.Args)-1])
+		c.count += n
+	}
+	return nil
+}
 
 func (c *counter) Incidents(context.Context) ([]machine.Incident, error) { return c.incidents, nil }
 

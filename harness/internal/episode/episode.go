@@ -73,6 +73,7 @@ type Episode struct {
 	audit *redact.Log // nil without a policy
 
 	machine provider.Machine
+	stage   Stage // of the machine, when the episode got it
 	rig     *machine.Rig
 	site    *fixture.Server // nil without one
 	masked  agent.Desktop   // the machine's, with the task's secrets hidden

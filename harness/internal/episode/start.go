@@ -22,14 +22,17 @@ import (
 	"bench/tasks/cache"
 )
 
-// Start brings a fresh machine to the task's starting state. The agent's turn
-// begins when it returns nil.
-func (e *Episode) Start(ctx context.Context, machines provider.Provider) error {
+// Start brings a fresh machine to the task's starting state. That is spare, unless it is nil
+// or has failed; the caller need not close it. The agent's turn begins when Start returns nil.
+func (e *Episode) Start(ctx context.Context, machines provider.Provider, spare *Spare) error {
 	e.row.Phases = map[string]float64{}
 	if err := e.openFolder(); err != nil {
+		if spare != nil {
+			err = errors.Join(err, spare.Close())
+		}
 		return err
 	}
-	boot := func(ctx context.Context) error { return e.boot(ctx, machines) }
+	boot := func(ctx context.Context) error { return e.boot(ctx, machines, spare) }
 	if err := e.phase(ctx, "start", startLimit, boot); err != nil {
 		return err
 	}
@@ -58,13 +61,18 @@ func (e *Episode) openFolder() (err error) {
 }
 
 // boot starts the machine and builds the rig around it.
-func (e *Episode) boot(ctx context.Context, machines provider.Provider) error {
-	m, err := machines.Start(ctx, e.Task)
-	if err != nil {
-		return err
+func (e *Episode) boot(ctx context.Context, machines provider.Provider, spare *Spare) error {
+	if spare != nil {
+		e.adopt(ctx, spare)
 	}
-	e.machine = m
-	about := m.Describe()
+	if e.machine == nil {
+		m, err := machines.Start(ctx, e.Task)
+		if err != nil {
+			return err
+		}
+		e.machine = m
+	}
+	about := e.machine.Describe()
 	e.row.Provenance.Machine = about.Facts
 	for _, warning := range about.Warnings {
 		e.warn(warning)
@@ -75,23 +83,32 @@ func (e *Episode) boot(ctx context.Context, machines provider.Provider) error {
 	if e.Task.Proxy && e.Config.Machine.Proxy == "" {
 		e.warn("the task asks for a proxy and none is set, so its site may turn the machine away; --proxy sets one")
 	}
-	look, cancel := context.WithTimeout(ctx, lookLimit)
-	defer cancel()
-	screen, err := m.Desktop().Observe(look, 0)
+	rig, err := e.newRig(ctx, e.machine)
 	if err != nil {
 		return err
 	}
-	e.row.Provenance.Screen = fmt.Sprintf("%dx%d", screen.Size.X, screen.Size.Y)
-	dir, err := e.makeFilesDir()
-	if err != nil {
+	e.row.Provenance.Screen = fmt.Sprintf("%dx%d", rig.Screen.X, rig.Screen.Y)
+	if rig.Dir, err = e.makeFilesDir(); err != nil {
 		return err
 	}
-	e.rig = &machine.Rig{
-		Machine: m.Abilities(), Desktop: m.Desktop(), System: cmp.Or(about.System, e.Offer.System, machine.SystemLinux),
-		Screen: screen.Size, Pace: e.Config.Machine.Pace, Password: machine.Password(),
-		Proxy: about.Proxy, Started: e.row.Started, Dir: dir, Fetch: e.fetch, Warn: e.warn, Log: e.log,
-	}
+	rig.Started, rig.Fetch, rig.Warn, rig.Log = e.row.Started, e.fetch, e.warn, e.log
+	e.rig = rig
 	return nil
+}
+
+// newRig returns a rig that lacks what belongs to the episode's folder and row.
+func (c Config) newRig(ctx context.Context, m provider.Machine) (*machine.Rig, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	defer cancel()
+	screen, err := m.Desktop().Observe(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	about := m.Describe()
+	return &machine.Rig{
+		Machine: m.Abilities(), Desktop: m.Desktop(), System: cmp.Or(about.System, c.Offer.System, machine.SystemLinux),
+		Screen: screen.Size, Pace: c.Machine.Pace, ShortSleeps: needs.Published(c.Task), Password: machine.Password(), Proxy: about.Proxy,
+	}, nil
 }
 
 const filesDir = "files"
@@ -126,6 +143,8 @@ func (e *Episode) setUp(ctx context.Context) error {
 	}
 	b, browser := e.Task.Bench, e.rig.Machine.Site
 	switch {
+	case e.stage.setUp != "":
+		return nil
 	case e.App != nil && browser != nil:
 		return e.showApp(ctx)
 	case b.Site == "" && !e.AdHoc:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bench/harness/provider"
+	computer "bench/harness/provider/internal/host"
 	"bench/harness/provider/internal/personal"
 	"bench/osworld/machine"
 	"bench/tasks"
@@ -33,10 +34,19 @@ func offer(_ context.Context, c provider.Config) (provider.Offer, error) {
 	return provider.Offer{
 		Abilities: []machine.Ability{machine.CanPorts, machine.CanSite},
 		System:    thisHost().system(),
+		Capacity:  capacity(c),
 		Lacks: func(program string) (string, error) {
 			return fmt.Sprintf("a bare browser cannot run %s; use --provider sandbox or container", program), nil
 		},
 	}, nil
+}
+
+// capacity is unknown for a browser with a window, which as a spare would cover the one at work.
+func capacity(c provider.Config) provider.Capacity {
+	if c.Headed {
+		return provider.Capacity{}
+	}
+	return computer.Capacity(c)
 }
 
 // check starts and connects to nothing. Its error is a cause, "; " and a remedy.

@@ -45,7 +45,10 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 		return provider.Offer{}, err
 	}
 	defer e.Close()
-	offer := provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Desktop: true}
+	offer := provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Desktop: true, Capacity: host.Capacity(c)}
+	if info, err := e.Info(ctx); err == nil { // on a Mac the engine has a part of the computer
+		offer.Capacity.Cores, offer.Capacity.Memory = min(offer.Capacity.Cores, info.NCPU), min(offer.Capacity.Memory, info.MemTotal)
+	}
 	if c.Image == "" {
 		offer.Lacks = provider.Infallible(r.lacks)
 		_, err = host.GuestBinary(c, e.Arch)

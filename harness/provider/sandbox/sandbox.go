@@ -21,6 +21,7 @@ import (
 	"bench/harness/provider"
 	"bench/harness/provider/booted"
 	"bench/harness/provider/desktop"
+	"bench/harness/provider/internal/host"
 	"bench/osworld/machine"
 )
 
@@ -42,7 +43,9 @@ func offer(ctx context.Context, c provider.Config) (provider.Offer, error) {
 	if c.Watch && findProgram("x11vnc") == "" {
 		return provider.Offer{}, errors.New(lacks("x11vnc"))
 	}
-	return provider.Offer{Abilities: booted.Abilities(), System: machine.SystemLinux, Lacks: provider.Infallible(lacks), Desktop: true}, nil
+	return provider.Offer{
+		Abilities: booted.Abilities(), System: machine.SystemLinux, Lacks: provider.Infallible(lacks), Desktop: true, Capacity: host.Capacity(c),
+	}, nil
 }
 
 // Open returns the Booter of sandboxes.

@@ -25,6 +25,7 @@ const (
 	RevealRoute  = "/bench/reveal"  // POST a Reveal
 	HitRoute     = "/bench/hit"     // POST a HitTest: a list of paths
 	FlushRoute   = "/bench/flush"   // POST a Flush
+	SleepRoute   = "/bench/sleep"   // POST a Sleep
 
 	IncidentsRoute = "/bench/incidents" // GET: a list of machine.Incident
 )
@@ -136,4 +137,13 @@ func Leads(outer, inner []int) bool {
 type Flush struct {
 	Paths []string      `json:"paths"`
 	Limit time.Duration `json:"limit"`
+}
+
+// A Sleep asks for one of the waits of machine.Sleeper.
+type Sleep struct {
+	Length time.Duration `json:"length"`
+	Ready  bool          `json:"ready,omitempty"`
+	Saved  []string      `json:"saved,omitempty"`
+	// Within is how long before the request a file may have been saved.
+	Within time.Duration `json:"within,omitempty"`
 }

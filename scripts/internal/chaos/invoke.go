@@ -83,6 +83,8 @@ func (w *worker) startBench(logName string) error {
 	}
 	defer nothing.Close()
 	args := []string{w.Bench, "run", "--provider", w.Run.Provider, "--timeout", agentTimeout.String(), "--out", w.runFolder()}
+	// In every other run a fault may also hit the next episode's machine.
+	args = append(args, "--spare-memory", []string{"0", "1G"}[w.Run.Number%2])
 	for _, e := range w.Run.Episodes {
 		args = append(args, e.Task)
 	}

@@ -52,22 +52,15 @@ func runEpisodes(ctx context.Context, s settings, machines provider.Config, repe
 	if machines.URL != "" {
 		kind = "attach"
 	}
-	result, err := harness.Run(ctx, harness.Options{
-		Tasks: list, Provider: kind, URL: machines.URL, Pace: string(machines.Pace), Repeat: repeat, Out: filepath.Join(dir, "run"),
+	rows, _, err := playAll(ctx, harness.Options{
+		Tasks: list, Provider: kind, URL: machines.URL, Pace: string(machines.Pace), Repeat: repeat, SpareMemory: s.spareMemory,
 		OnEvent: func(event harness.Event) {
 			if ended, ok := event.(harness.EpisodeEnded); ok && ended.Row != nil && afterEach != nil {
 				afterEach(*ended.Row)
 			}
 		},
 	})
-	if err != nil {
-		return nil, err
-	}
-	rows := result.Rows
-	if i := slices.IndexFunc(rows, func(r results.Row) bool { return r.Status != results.Pass }); i >= 0 {
-		return nil, fmt.Errorf("attempt %d at %s ended as %s: %s", rows[i].Attempt, rows[i].Task, rows[i].Status, rows[i].Reason)
-	}
-	return rows, nil
+	return rows, err
 }
 
 func comparePaces(ctx context.Context, s settings, w io.Writer) error {
@@ -91,23 +84,32 @@ func comparePaces(ctx context.Context, s settings, w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	s.spareMemory = "0"
+	alone, err := runEpisodes(ctx, s, provider.Config{}, s.rounds, nil)
+	if err != nil {
+		return err
+	}
 	own := memory("self/status", "VmHWM")
 	// One episode is enough, as it is mostly sleep, and a machine at a URL cannot be reset.
 	official, err := runEpisodes(ctx, s, provider.Config{Pace: machine.Official, URL: s.against}, 1, nil)
 	if err != nil {
 		return err
 	}
-	t := table.Table{Title: fast[0].Task + ", in seconds", Header: []string{"phase", fmt.Sprint("fast, median of ", s.rounds), "official", "ratio"}}
+	t := table.Table{Title: fast[0].Task + ", in seconds", Header: []string{"phase", "official", fmt.Sprint("fast, median of ", s.rounds), "ratio", "with no spare", "ratio"}}
 	add := func(name string, of func(results.Row) float64) {
-		var times []float64
-		for _, row := range fast {
-			times = append(times, of(row))
+		cells := []string{name, fmt.Sprintf("%.2f", of(official[0]))}
+		for _, rows := range [][]results.Row{fast, alone} {
+			var times []float64
+			for _, row := range rows {
+				times = append(times, of(row))
+			}
+			ours, ratio := median(times), ""
+			if ours > 0 {
+				ratio = fmt.Sprintf("%.1f", of(official[0])/ours)
+			}
+			cells = append(cells, fmt.Sprintf("%.2f", ours), ratio)
 		}
-		ours, theirs, ratio := median(times), of(official[0]), ""
-		if ours > 0 {
-			ratio = fmt.Sprintf("%.1f", theirs/ours)
-		}
-		t.Add(name, fmt.Sprintf("%.2f", ours), fmt.Sprintf("%.2f", theirs), ratio)
+		t.Add(cells...)
 	}
 	for _, phase := range []string{"start", "setup", "sleep", "agent", "agent.observe", "agent.act", "score", "close"} {
 		add(phase, func(r results.Row) float64 { return r.Phases[phase] })

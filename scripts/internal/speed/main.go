@@ -27,16 +27,18 @@ func main() {
 
 // settings are the flags.
 type settings struct {
-	against, osworld, task, screen string
-	rounds, episodes, actions      int
-	seed                           uint64
+	against, osworld, task, screen, other string
+	rounds, episodes, actions, tasks      int
+	// spareMemory is the value of --spare-memory.
+	spareMemory string
+	seed        uint64
 }
 
 func command() *cobra.Command {
 	var s settings
 	mode := func(name, short string, run func(context.Context, settings, io.Writer) error) *cobra.Command {
 		return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, SilenceUsage: true, RunE: func(cmd *cobra.Command, _ []string) error {
-			if min(s.rounds, s.episodes, s.actions) < 1 {
+			if min(s.rounds, s.episodes, s.actions, s.tasks) < 1 {
 				return fmt.Errorf("a count must be at least 1; see %s --help", cmd.CommandPath())
 			}
 			return run(cmd.Context(), s, cmd.OutOrStdout())
@@ -47,6 +49,13 @@ func command() *cobra.Command {
 	paces := mode("paces", "Time an episode by phase at both paces, and find its peak memory", comparePaces)
 	for _, cmd := range []*cobra.Command{root, paces} {
 		cmd.Flags().StringVar(&s.against, "against", "", "the `URL` of a guest server in a fresh machine, as for --provider attach")
+	}
+	proved := mode("proved", "Time proved tasks of every application at both paces", compareProved)
+	proved.Flags().IntVar(&s.tasks, "tasks", 20, "how many tasks")
+	reset := mode("reset", "Time a reset with a spare machine and without", compareResets)
+	web := mode("web", "Time ten web tasks against another build of bench", compareWeb)
+	web.Flags().StringVar(&s.other, "other", "", "the `file` of that build")
+	for _, cmd := range []*cobra.Command{root, paces, reset, web} {
 		cmd.Flags().IntVar(&s.rounds, "rounds", 7, "how many times to take the median of")
 	}
 	stale := mode("stale", "Look for stale screens, with one processor kept busy", checkStale)
@@ -54,11 +63,13 @@ func command() *cobra.Command {
 	stale.Flags().Uint64Var(&s.seed, "seed", 1, "the seed of their kinds and delays")
 	soak := mode("soak", "Follow memory, open files and time over many episodes", soak)
 	soak.Flags().IntVar(&s.episodes, "episodes", 300, "how many episodes")
-	for _, cmd := range []*cobra.Command{paces, soak} {
+	for _, cmd := range []*cobra.Command{paces, reset, soak} {
 		cmd.Flags().StringVar(&s.task, "task", "", "a task with a solution, in place of the mode's own")
-		cmd.Flags().StringVar(&s.osworld, "osworld", "", "a checkout of OSWorld, as for bench")
 	}
-	root.AddCommand(paces, stale, soak)
+	for _, cmd := range []*cobra.Command{paces, proved, reset, soak} {
+		cmd.Flags().StringVar(&s.osworld, "osworld", os.Getenv("BENCH_OSWORLD"), "a checkout of OSWorld, as for bench")
+	}
+	root.AddCommand(paces, proved, reset, web, stale, soak)
 	root.CompletionOptions.DisableDefaultCmd = true
 	return root
 }

@@ -38,7 +38,7 @@ var processors = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_
 
 // GuestBinary returns the path of bench built for Linux on arch, as Go or uname
 // names it: --guest-binary, or else this program if it is that build,
-// or else the one that scripts/bench leaves in the cache.
+// or else the one that a release has beside this program, or that scripts/bench leaves in the cache.
 func GuestBinary(c provider.Config, arch string) (string, error) {
 	arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[arch], arch)
 	if _, ok := processors[arch]; !ok {
@@ -54,7 +54,14 @@ func GuestBinary(c provider.Config, arch string) (string, error) {
 	if system, own := Platform(); system == "linux" && own == arch {
 		return os.Executable()
 	}
-	path := filepath.Join(CacheDir(c, "guest"), "bench-linux-"+arch)
+	name := "bench-linux-" + arch
+	self, _ := os.Executable() // the cache remains
+	if self, err := filepath.EvalSymlinks(self); err == nil {
+		if path := filepath.Join(filepath.Dir(self), "guest", name); checkBinary(path, arch) == nil {
+			return path, nil
+		}
+	}
+	path := filepath.Join(CacheDir(c, "guest"), name)
 	if err := checkBinary(path, arch); err != nil {
 		return "", fmt.Errorf("the machine needs bench built for linux/%s: %w; run through scripts/bench, which builds it, "+
 			"or run %s and pass --guest-binary FILE", arch, err, build)

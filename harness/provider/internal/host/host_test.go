@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -37,6 +38,29 @@ func TestGuestBinary(t *testing.T) {
 		_, err = GuestBinary(provider.Config{GuestBinary: file}, other)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAReleaseHasItsGuestBesideIt(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the test binary has to be a Linux program")
+	}
+	self, err := os.Executable()
+	require.NoError(t, err)
+	guest := filepath.Join(filepath.Dir(self), "guest", "bench-linux-"+runtime.GOARCH)
+	require.NoError(t, os.Mkdir(filepath.Dir(guest), 0o755))
+	defer os.RemoveAll(filepath.Dir(guest))
+	require.NoError(t, os.Link(self, guest))
+
+	t.Setenv("BENCH_PLATFORM", "darwin/arm64")
+	found, err := GuestBinary(provider.Config{CacheDir: t.TempDir()}, runtime.GOARCH)
+	require.NoError(t, err)
+	assert.Equal(t, guest, found)
+}
+
+func TestCapacityIsThisComputers(t *testing.T) {
+	c := Capacity(provider.Config{Cores: 3, Limits: provider.Limits{Memory: 8 << 30}})
+	assert.Equal(t, provider.Capacity{Cores: runtime.GOMAXPROCS(0), Memory: c.Memory, MachineCores: 3, MachineMemory: 8 << 30}, c)
+	assert.Greater(t, c.Memory, int64(64<<20))
 }
 
 func TestDead(t *testing.T) {

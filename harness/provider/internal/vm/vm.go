@@ -68,6 +68,8 @@ func ChooseAccel(c provider.Config) (Accel, error) {
 // Offer is the offer of a back end that can boot the disk.
 func Offer(c provider.Config) (provider.Offer, error) {
 	offer := provider.Offer{Abilities: booted.Abilities(), Desktop: true, Download: toDownload(c)}
+	// A VM fills its memory, and seldom keeps more than half of its default cores busy.
+	offer.Capacity = host.Capacity(provider.Config{Cores: cmp.Or(c.Cores, DefaultCores/2), Limits: c.Limits.OrDefault()})
 	if c.Disk == "" {
 		offer.System = machine.SystemLinux
 	}

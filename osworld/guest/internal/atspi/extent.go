@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"slices"
+	"time"
 
 	"bench/agent/perceive"
 	"bench/osworld/internal/a11y"
@@ -22,34 +23,50 @@ const (
 type grid struct {
 	table *object
 	sight image.Rectangle
+	// cells are those in sight, row by row, as they were at the time readAt.
+	cells  []*a11y.Element
+	readAt time.Time
+	// headers are the cells of row 1 that are scrolled away.
+	headers []*a11y.Element
 	// filled are the cells that are known to hold something.
 	filled []image.Point
+	// before is the last reading, if the sheet has not moved since.
+	before *grid
 }
 
 // measureSheets adds to each sheet its first row and its used range. AT-SPI knows
 // nothing of that range, so the data is followed from where it leaves the screen.
 func (w *walker) measureSheets(ctx context.Context) error {
 	for _, g := range w.sheets {
-		w.firstRow(g)
-		if err := w.run(ctx); err != nil {
+		if err := w.measure(ctx, g); err != nil {
 			return err
 		}
-		for _, c := range g.table.Children {
-			if cell := perceive.ParseCell(c.Name); c.Text != "" && cell != (image.Point{}) {
-				g.filled = append(g.filled, cell)
-			}
+		g.before = nil
+		g.table.Children = append(g.table.Children, g.headers...)
+		if len(g.filled) > 0 {
+			g.table.Attributes = map[string]string{a11y.UsedRange: perceive.RangeName(g.used())}
 		}
-		if len(g.filled) == 0 {
-			continue
-		}
-		for _, step := range []image.Point{{Y: 1}, {X: 1}} {
-			if err := w.follow(ctx, g, step); err != nil {
-				return err
-			}
-		}
-		g.table.Attributes = map[string]string{a11y.UsedRange: perceive.RangeName(g.used())}
 	}
 	return nil
+}
+
+func (w *walker) measure(ctx context.Context, g *grid) error {
+	w.firstRow(g)
+	if err := w.run(ctx); err != nil {
+		return err
+	}
+	for _, c := range slices.Concat(g.cells, g.headers) {
+		if cell := perceive.ParseCell(c.Name); c.Text != "" && cell != (image.Point{}) {
+			g.filled = append(g.filled, cell)
+		}
+	}
+	if len(g.filled) == 0 {
+		return nil
+	}
+	if err := w.follow(ctx, g, image.Pt(0, 1)); err != nil {
+		return err
+	}
+	return w.follow(ctx, g, image.Pt(1, 0))
 }
 
 func (g *grid) used() (r image.Rectangle) {
@@ -59,12 +76,12 @@ func (g *grid) used() (r image.Rectangle) {
 	return r
 }
 
-// firstRow adds the cells of row 1 that are scrolled away, since they hold the headers.
+// firstRow asks for the cells of row 1 that are scrolled away, since they hold the headers.
 func (w *walker) firstRow(g *grid) {
 	for x := 1; x < min(g.sight.Max.X, lastColumn); x++ {
 		if cell := image.Pt(x, 1); !cell.In(g.sight) {
 			w.ifFilled(g, cell, func(text string) {
-				g.table.Children = append(g.table.Children, &a11y.Element{
+				g.headers = append(g.headers, &a11y.Element{
 					Role: "table-cell", Name: perceive.CellName(cell), Text: text, State: a11y.Visible | a11y.Enabled,
 				})
 			})

@@ -13,6 +13,8 @@ const maxChanged = 4096
 type memory struct {
 	// kept has those of the last reading, and used those of the one under way.
 	kept, used map[question]reply
+	// sheets are those of the last reading.
+	sheets []*grid
 
 	mu      sync.Mutex
 	changed map[string]bool
@@ -31,6 +33,19 @@ func (m *memory) invalidate(path string) {
 	if len(m.changed) <= maxChanged {
 		m.changed[path] = true
 	}
+}
+
+// sheetLike returns the last reading of g, if that had the same cells in the same places, or nil.
+func (m *memory) sheetLike(g *grid) *grid {
+	if m == nil {
+		return nil
+	}
+	for _, old := range m.sheets {
+		if old.table.path == g.table.path && old.table.Rect() == g.table.Rect() && old.table.State == g.table.State && old.sight == g.sight {
+			return old
+		}
+	}
+	return nil
 }
 
 // begin starts a reading. An event that comes during it counts against the next, so

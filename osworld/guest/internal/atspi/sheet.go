@@ -23,13 +23,15 @@ func (w *walker) sheet(table *object) {
 	}
 	w.cellAt(table, box.Min, func(first image.Point) {
 		w.cellAt(table, box.Max, func(last image.Point) {
-			w.sheets = append(w.sheets, &grid{table: table, sight: image.Rectangle{Min: first.Add(one), Max: last.Add(one.Mul(2))}})
-			count := 0
+			g := &grid{table: table, sight: image.Rectangle{Min: first.Add(one), Max: last.Add(one.Mul(2))}, readAt: w.began}
+			g.before = w.memory.sheetLike(g)
+			w.sheets = append(w.sheets, g)
 			for row := first.Y; row <= last.Y; row++ {
-				for column := first.X; column <= last.X && count < maxCells; column, count = column+1, count+1 {
-					w.ask(table.path, tableInterface+"GetAccessibleAt", func(r *reply) { w.cell(table, r) }, int32(row), int32(column))
+				for column := first.X; column <= last.X && len(g.cells) < maxCells; column++ {
+					g.cells = append(g.cells, w.cell(g, row, column))
 				}
 			}
+			table.Children = append(table.Children, g.cells...)
 		})
 	})
 }
@@ -59,11 +61,30 @@ func (w *walker) cellAt(table *object, p image.Point, then func(image.Point)) {
 	}, int32(p.X), int32(p.Y), screenCoordinates)
 }
 
-func (w *walker) cell(table *object, r *reply) {
-	o := w.child(table, len(table.Children), r)
-	if o == nil {
-		return
+// cell returns the next cell of g. If its pixels are the same, all but its text is that of the
+// last reading. The rest is filled in as the replies come.
+func (w *walker) cell(g *grid, row, column int) *a11y.Element {
+	index := len(g.cells)
+	o := &object{Element: &a11y.Element{Index: index}, depth: g.table.depth + 1, parent: g.table, within: g.table.within.Under(g.table.Element)}
+	read := w.readCell
+	if g.before != nil && w.still != nil {
+		if e := g.before.cells[index]; e.Box != nil && !e.Is(a11y.Focused) && !e.Is(a11y.Selected) && w.still(e.Rect(), g.before.readAt) {
+			if e.Text == "" {
+				return e
+			}
+			// A text that is cut off can change with neither a pixel nor an event.
+			*o.Element, read = *e, w.text
+		}
 	}
+	w.ask(g.table.path, tableInterface+"GetAccessibleAt", func(r *reply) {
+		if _, o.path = r.object(); o.path != nullPath {
+			read(o)
+		}
+	}, int32(row), int32(column))
+	return o.Element
+}
+
+func (w *walker) readCell(o *object) {
 	w.state(o, func() {
 		if !o.Is(a11y.Showing) {
 			return

@@ -2,9 +2,11 @@ package atspi
 
 import (
 	"context"
+	"image"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"bench/agent"
 	"bench/osworld/internal/a11y"
@@ -73,13 +75,28 @@ type walker struct {
 	sheets []*grid
 	// memory is nil unless the extent is Useful.
 	memory *memory
+	still  Still
+	began  time.Time
 }
 
-// Read returns the application's tree.
+// A Still reports whether the pixels of a box have stayed the same since a time.
+type Still func(box image.Rectangle, since time.Time) bool
+
+// Read returns the application's tree. The caller must not change its elements.
 func (a *App) Read(ctx context.Context, extent Extent) (*a11y.Element, error) {
+	return a.read(ctx, extent, nil)
+}
+
+// ReadChanges is Read of what is [Useful]. A sheet that has not moved keeps those of its
+// cells that are still, unless still is nil.
+func (a *App) ReadChanges(ctx context.Context, still Still) (*a11y.Element, error) {
+	return a.read(ctx, Useful, still)
+}
+
+func (a *App) read(ctx context.Context, extent Extent, still Still) (*a11y.Element, error) {
 	root := &object{Element: &a11y.Element{}, path: rootPath}
 	err := a.withPipe(ctx, func(p *pipe) error {
-		w := &walker{pipe: p, owner: a.owner, extent: extent}
+		w := &walker{pipe: p, owner: a.owner, extent: extent, still: still, began: time.Now()}
 		if extent == Useful {
 			w.memory = &a.memory
 			w.memory.begin()
@@ -88,7 +105,9 @@ func (a *App) Read(ctx context.Context, extent Extent) (*a11y.Element, error) {
 		w.visit(root, true)
 		err := w.run(ctx)
 		if err == nil && extent == Useful {
-			err = w.measureSheets(ctx)
+			if err = w.measureSheets(ctx); err == nil {
+				w.memory.sheets = w.sheets
+			}
 		}
 		for read := 0; err == nil && read < maxScrolledAway && len(w.later) > 0; {
 			n := min(batch, len(w.later))

@@ -132,6 +132,19 @@ func (p Process) Graphical() bool {
 	return bytes.Contains(maps, []byte("/libxcb.so"))
 }
 
+// Writes reports whether the process has a file open for writing.
+func (p Process) Writes(file os.FileInfo) bool {
+	entries, _ := os.ReadDir(p.dir() + "/fd")
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		link, err := e.Info() // whose mode is that of the descriptor
+		if err != nil || link.Mode()&0o200 == 0 {
+			return false
+		}
+		target, err := os.Stat(p.dir() + "/fd/" + e.Name())
+		return err == nil && os.SameFile(file, target)
+	})
+}
+
 // CommandLine returns the arguments, joined by spaces.
 func (p Process) CommandLine() string {
 	data, _ := os.ReadFile(p.dir() + "/cmdline")
