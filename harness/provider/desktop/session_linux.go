@@ -168,6 +168,9 @@ func prepare() error {
 	if err := install("/"); err != nil {
 		return err
 	}
+	if err := prepareOffice("/"); err != nil {
+		return err
+	}
 	return os.Chdir(Home)
 }
 

@@ -13,6 +13,9 @@ import (
 // whether it is all one color, and then that color or every pixel, as RGBA.
 const TileSide = 32
 
+// MaxTileBytes is the length of a whole tile that is not all one color.
+const MaxTileBytes = 5 + 4*TileSide*TileSide
+
 // Tile returns the part of a screen that the tile at a column and row covers.
 func Tile(at image.Point, screen image.Rectangle) image.Rectangle {
 	return image.Rect(0, 0, TileSide, TileSide).Add(at.Mul(TileSide)).Intersect(screen)

@@ -27,8 +27,8 @@ func main() {
 
 // settings are the flags.
 type settings struct {
-	against, osworld, task, screen, other string
-	rounds, episodes, actions, tasks      int
+	against, server, osworld, task, screen, other string
+	rounds, episodes, actions, tasks              int
 	// spareMemory is the value of --spare-memory.
 	spareMemory string
 	seed        uint64
@@ -50,6 +50,8 @@ func command() *cobra.Command {
 	for _, cmd := range []*cobra.Command{root, paces} {
 		cmd.Flags().StringVar(&s.against, "against", "", "the `URL` of a guest server in a fresh machine, as for --provider attach")
 	}
+	root.Flags().StringVar(&s.server, "server", "", "the `folder` of OSWorld's server, to run in the sandbox")
+	root.MarkFlagsMutuallyExclusive("against", "server")
 	proved := mode("proved", "Time proved tasks of every application at both paces", compareProved)
 	proved.Flags().IntVar(&s.tasks, "tasks", 20, "how many tasks")
 	reset := mode("reset", "Time a reset with a spare machine and without", compareResets)

@@ -79,7 +79,7 @@ type clickResult struct {
 
 // run makes the clicks in a fresh sandbox.
 func (t *trial) run(ctx context.Context) (clicks []clickResult, err error) {
-	bed, err := openTestbed(ctx, "")
+	bed, err := openTestbed(ctx, settings{})
 	if err != nil {
 		return nil, err
 	}

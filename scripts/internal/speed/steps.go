@@ -86,7 +86,7 @@ func showSheet(ctx context.Context, d *driver) error {
 type comparison struct {
 	rounds        int
 	bare, settled [2]*driver
-	times, items  table.Table
+	times, nodes  table.Table
 }
 
 func compareSteps(ctx context.Context, s settings, w io.Writer) (err error) {
@@ -94,19 +94,19 @@ func compareSteps(ctx context.Context, s settings, w io.Writer) (err error) {
 	if len(chosen) == 0 {
 		return fmt.Errorf("there is no screen %q: choose settings, table or calc", s.screen)
 	}
-	bed, err := openTestbed(ctx, s.against)
+	bed, err := openTestbed(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, bed.Close()) }()
 	theirs := "that server"
-	if s.against == "" {
+	if s.against == "" && s.server == "" {
 		theirs = "ours, by OSWorld's routes"
 	}
 	r := &comparison{
 		rounds: s.rounds,
 		times:  table.Table{Title: fmt.Sprint("Medians of ", s.rounds), Header: []string{"screen", "step", "ours", theirs, "ratio"}},
-		items:  table.Table{Title: "Items on the screen", Header: []string{"screen", "from both", "only ours", "only theirs"}},
+		nodes:  table.Table{Title: "Nodes on the screen", Header: []string{"screen", "from both", "only ours", "only theirs"}},
 	}
 	for i, pace := range []machine.Pace{machine.Fast, machine.Official} {
 		if r.bare[i], err = bed.connect(ctx, osworld.Options{Pace: pace, Unsettled: true}); err != nil {
@@ -116,23 +116,23 @@ func compareSteps(ctx context.Context, s settings, w io.Writer) (err error) {
 			return err
 		}
 	}
-	same := true
+	complete := true
 	for _, c := range chosen {
-		alike, err := r.run(ctx, c)
+		has, err := r.run(ctx, c)
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
-		same = same && alike
+		complete = complete && has
 	}
-	err = errors.Join(show(w, r.times), show(w, r.items))
-	if err == nil && !same {
-		err = errors.New("the two servers offer different items")
+	err = errors.Join(show(w, r.times), show(w, r.nodes))
+	if err == nil && !complete {
+		err = errors.New("our tree lacks something that theirs has")
 	}
 	return err
 }
 
-// run measures a scene, and reports whether both servers offer the same items of it.
-func (r *comparison) run(ctx context.Context, c scene) (same bool, err error) {
+// run measures a scene, and reports whether our tree of it has all that theirs has.
+func (r *comparison) run(ctx context.Context, c scene) (complete bool, err error) {
 	ours := r.settled[0]
 	if err := c.show(ctx, ours); err != nil {
 		return false, err
@@ -151,7 +151,7 @@ func (r *comparison) run(ctx context.Context, c scene) (same bool, err error) {
 	if err := r.time(ctx, c.name, "with settling, or the pause", r.settled, clicks); err != nil {
 		return false, err
 	}
-	return r.compareItems(ctx, c.name)
+	return r.compareNodes(ctx, c.name)
 }
 
 // time has the two take turns, so that a change in the machine's load affects both.
@@ -178,23 +178,21 @@ func (r *comparison) time(ctx context.Context, screen, what string, pair [2]*dri
 	return nil
 }
 
-func (r *comparison) compareItems(ctx context.Context, screen string) (same bool, err error) {
-	var offered [2][]string
+// compareNodes reports whether our tree has all that theirs has on the screen. It may have more,
+// and fuller names, as OSWorld's XML leaves descriptions out.
+func (r *comparison) compareNodes(ctx context.Context, screen string) (complete bool, err error) {
+	var shown [2][]string
 	for i, d := range r.settled {
 		if err := d.observe(ctx); err != nil {
 			return false, err
 		}
-		view, err := new(perceive.Perceiver).Perceive(ctx, d.screen, time.Time{})
-		if err != nil {
-			return false, err
-		}
-		for _, item := range view.Items {
-			if !item.Box.Empty() {
-				offered[i] = append(offered[i], fmt.Sprintf("%s %q %q %v %v", item.Role, item.Text, item.Value, item.Box, item.State))
+		for _, n := range d.screen.Nodes {
+			if !n.Box.Empty() {
+				shown[i] = append(shown[i], fmt.Sprintf("%s %q %v %v", n.Role, n.Value, n.Box, n.State))
 			}
 		}
 	}
-	ours, theirs := perceive.Missing(offered[0], offered[1]), perceive.Missing(offered[1], offered[0])
-	r.items.Add(screen, fmt.Sprint(len(offered[0])-len(ours)), strings.Join(ours, "; "), strings.Join(theirs, "; "))
-	return len(ours)+len(theirs) == 0, nil
+	ours, theirs := perceive.Missing(shown[0], shown[1]), perceive.Missing(shown[1], shown[0])
+	r.nodes.Add(screen, fmt.Sprint(len(shown[0])-len(ours)), fmt.Sprint(len(ours)), strings.Join(theirs, "; "))
+	return len(theirs) == 0, nil
 }

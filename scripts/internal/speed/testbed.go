@@ -24,9 +24,9 @@ type testbed struct {
 	opened       []io.Closer
 }
 
-// openTestbed starts a sandbox or, given a URL, our server beside the one there.
-func openTestbed(ctx context.Context, against string) (*testbed, error) {
-	r := &testbed{}
+// openTestbed starts a sandbox or, with --against, our server beside the one there.
+func openTestbed(ctx context.Context, s settings) (*testbed, error) {
+	r, against := &testbed{}, s.against
 	boot := func(open func(context.Context, provider.Config) (provider.Booter, error), pace machine.Pace) (machine.Ports, error) {
 		booter, err := open(ctx, provider.Config{URL: against, Pace: pace, Progress: io.Discard, CacheDir: os.TempDir()})
 		if err != nil {
@@ -41,7 +41,9 @@ func openTestbed(ctx context.Context, against string) (*testbed, error) {
 	var err error
 	if against == "" {
 		r.ours, err = boot(sandbox.Open, machine.Fast)
-		r.theirs = r.ours
+		if r.theirs = r.ours; err == nil && s.server != "" {
+			r.theirs, err = startStock(ctx, r.ours, s.server)
+		}
 	} else if r.theirs, err = boot(attach.Open, machine.Official); err == nil {
 		r.ours, err = boot(attach.Open, machine.Fast)
 	}

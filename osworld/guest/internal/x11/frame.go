@@ -197,12 +197,17 @@ func (f *Frame) Blank(r image.Rectangle) bool {
 // Tiles encodes the tiles that have changed since an earlier version, which are all
 // of them for a version that this frame never had.
 func (f *Frame) Tiles(since uint64) (version uint64, count int, data []byte) {
+	var tiles []image.Point
 	for tile, at := range f.changed {
 		if at > since || since > f.version {
-			data, count = wire.AppendTile(data, f.img, tile), count+1
+			tiles = append(tiles, tile)
 		}
 	}
-	return f.version, count, data
+	data = make([]byte, 0, len(tiles)*wire.MaxTileBytes)
+	for _, tile := range tiles {
+		data = wire.AppendTile(data, f.img, tile)
+	}
+	return f.version, len(tiles), data
 }
 
 // Copy returns a copy of the frame.
