@@ -87,11 +87,13 @@ type view struct {
 	wire.Observation
 	// pid is that of the program in front, or 0.
 	pid int
+	// front is that program on the bus, or nil.
+	front *atspi.App
 }
 
 // readView reads the desktop. An application that does not answer has no tree, as it
 // may be ending: that is no fault of the machine's.
-func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus, still atspi.Still) (v view) {
+func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus, changes *atspi.Changes) (v view) {
 	var apps []*atspi.App
 	if bus != nil {
 		apps, _ = bus.Apps(ctx)
@@ -126,8 +128,8 @@ func readView(ctx context.Context, d *x11.Display, bus *atspi.Bus, still atspi.S
 			front = answered[i]
 		}
 	}
-	if front != nil {
-		v.App, _ = front.ReadChanges(ctx, still)
+	if v.front = front; front != nil {
+		v.App, _ = front.ReadChanges(ctx, changes)
 	}
 	if v.App == nil {
 		return v

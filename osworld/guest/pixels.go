@@ -35,6 +35,10 @@ type pixelTracker struct {
 	// strode and strides are the same for strides.
 	strode  time.Time
 	strides int
+	// area is what the last change covered. inPlace counts the latest changes of this run that
+	// were to none but its own tiles.
+	area    image.Rectangle
+	inPlace int
 	// tiles has when each tile last changed. Those in animated never stop changing.
 	tiles    map[image.Point]time.Time
 	animated map[image.Point]bool
@@ -87,18 +91,21 @@ func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
 		drawn = time.Now() // it was drawn in a way that the X server does not report
 	}
 	if drawn.Sub(t.changed) > animationQuiet {
-		t.moving, t.sweeps, t.strides = drawn, 0, 0
+		t.moving, t.sweeps, t.strides, again = drawn, 0, 0, 0
 	} else if again > 0 && count-again >= strideTiles {
 		t.strode, t.strides = drawn, t.strides+1
 	}
-	t.changed = drawn
+	t.changed, t.area = drawn, area
+	if t.inPlace++; again < count || count >= sweepTiles {
+		t.inPlace = 0
+	}
 	if count >= sweepTiles {
 		t.swept, t.sweeps = drawn, t.sweeps+1
 	}
 	return true, nil
 }
 
-// still implements [atspi.Still], as of the last refresh.
+// still is for [atspi.Changes], as of the last refresh.
 func (t *pixelTracker) still(box image.Rectangle, since time.Time) bool {
 	for y := box.Min.Y / wire.TileSide; y*wire.TileSide < box.Max.Y; y++ {
 		for x := box.Min.X / wire.TileSide; x*wire.TileSide < box.Max.X; x++ {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"bench/agent/clock"
@@ -24,6 +25,11 @@ const (
 	// A screen is settled after so long without a change, or after animationQuiet
 	// if it had been changing for longer than an ordinary transition does.
 	quiet, animationQuiet, transition = 70 * time.Millisecond, 180 * time.Millisecond, 400 * time.Millisecond
+	// A page's transition of at least transitionFrames, whose end its tree has reported, is over after
+	// treeQuiet, and frameQuiet from that report.
+	transitionFrames, frameQuiet = 3, 25 * time.Millisecond
+	// aheadLimit is the longest reading that is also made ahead, during such a transition.
+	aheadLimit = 150 * time.Millisecond
 	// outcomeLimit is how long an input is given to have an outcome.
 	outcomeLimit = 450 * time.Millisecond
 	// treeLag is how long Chrome holds changes to its tree back after sending some.
@@ -45,6 +51,9 @@ const (
 // due returns when the screen will count as settled, if nothing more happens.
 func (t *pixelTracker) due(s times) time.Time {
 	due := latest(t.changed, s.touched).Add(quiet)
+	if t.transitionEnded(s) {
+		due = latest(t.changed.Add(treeQuiet), s.event.Add(frameQuiet))
+	}
 	if t.changed.Sub(t.moving) > transition {
 		due = latest(due, t.changed.Add(animationQuiet))
 	}
@@ -52,6 +61,17 @@ func (t *pixelTracker) due(s times) time.Time {
 		due = latest(due, s.event.Add(treeLag))
 	}
 	return latest(due, s.expected.Add(outcomeLimit))
+}
+
+// inTransition reports whether the last changes were frames of something small, on the page
+// that the last wait ended with, and after an input that has had its outcome.
+func (t *pixelTracker) inTransition(s times, frames int) bool {
+	return t.inPlace >= frames && t.kept.page != nil && t.area.In(t.kept.page.Rect()) && s.answered.After(s.began) && t.moving.After(s.began)
+}
+
+// transitionEnded reports whether the last thing to happen was an outcome in the tree, at the end of a transition.
+func (t *pixelTracker) transitionEnded(s times) bool {
+	return t.inTransition(s, transitionFrames) && s.touched.Equal(s.answered) && s.answered.After(t.changed) && s.answered.Sub(t.changed) < quiet
 }
 
 // A wait is one wait for a settled screen.
@@ -69,8 +89,10 @@ type wait struct {
 	delays map[int]time.Duration
 	// worked is when that program was last seen at work.
 	worked time.Time
-	// These are how long the last look at the pixels took, and the last at the tree.
-	refreshTook, treeTook time.Duration
+	// refreshTook is how long the last look at the pixels took.
+	refreshTook time.Duration
+	// ahead is the reading that is made during a transition, or nil.
+	ahead *sync.WaitGroup
 
 	reading
 }
@@ -82,7 +104,8 @@ type reading struct {
 	readAt time.Time
 	marks  []string
 	// page is the view's web page, or nil.
-	page *a11y.Element
+	page     *a11y.Element
+	treeTook time.Duration
 }
 
 // settle waits until the screen is still, or for the cap, and returns a view that
@@ -100,6 +123,7 @@ func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (vi
 	if s.activity.read().wasStill {
 		w.animated = nil
 	}
+	defer w.awaitAhead()
 	for {
 		if time.Now().After(w.deadline) && !w.extend(ctx) {
 			w.ignoreAnimations()
@@ -108,14 +132,28 @@ func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (vi
 			_, err := w.refresh(d, true)
 			return w.view, err
 		}
-		next := time.Now().Add(settleTick)
+		looked := time.Now()
 		if settled, err := w.check(ctx); settled || err != nil {
 			return w.view, err
 		}
-		if err := clock.Sleep(ctx, max(time.Until(next), rest*w.refreshTook)); err != nil {
+		if err := clock.Sleep(ctx, max(time.Until(w.nextLook(looked)), rest*w.refreshTook)); err != nil {
 			return w.view, err
 		}
 	}
+}
+
+// nextLook returns when to look again: after a tick, or when something is due before that.
+func (w *wait) nextLook(looked time.Time) time.Time {
+	times, next := w.activity.read(), looked.Add(settleTick)
+	if w.transitionEnded(times) {
+		next = looked.Add(idleTick)
+	}
+	for _, at := range []time.Time{w.readable(times), w.due(times)} {
+		if at.After(looked) && at.Before(next) {
+			next = at
+		}
+	}
+	return next
 }
 
 // check takes one look, and reports whether the screen has settled.
@@ -127,20 +165,22 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 	times := w.activity.read()
 	last := latest(w.changed, times.touched)
 	switch {
-	case w.activity.fetching(), time.Now().Before(w.readable(times)):
+	case w.activity.fetching():
+	case time.Now().Before(w.readable(times)):
+		w.readAhead(ctx, times)
 	case w.readAt.Before(last):
 		// Reading the tree slows its program, so it is left until that has done.
 		if !w.working(last) {
-			w.read(ctx)
+			w.read(ctx, &atspi.Changes{Wait: w.began, Still: w.still})
 		}
 	case w.readAt.Before(w.boxesDue(times).Add(treeQuiet)):
 		// Chrome may send them only once a reading has asked, so it takes two.
 		if time.Now().After(w.boxesDue(times)) {
-			w.read(ctx)
+			w.read(ctx, nil)
 		}
 	case len(w.busy()) > 0:
 		if time.Since(w.readAt) > max(recheck, (1+rest)*w.treeTook) {
-			w.read(ctx)
+			w.read(ctx, nil)
 		}
 	case time.Now().Before(w.due(times)), w.working(last):
 	default:
@@ -162,15 +202,34 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 
 // readable returns when the tree will be worth reading, if nothing more happens.
 func (t *pixelTracker) readable(s times) time.Time {
+	if t.transitionEnded(s) {
+		return s.event.Add(batchQuiet / 2)
+	}
 	if s.touched.Equal(s.event) && s.event.After(t.changed) && t.changed.After(s.began) {
 		return latest(t.changed.Add(treeQuiet), s.event.Add(batchQuiet))
 	}
 	return latest(t.changed, s.touched).Add(treeQuiet)
 }
 
-func (w *wait) read(ctx context.Context) {
+// readAhead reads a page once while a transition plays, so that only what has changed is left for its end.
+func (w *wait) readAhead(ctx context.Context, s times) {
+	if w.ahead == nil && w.readAt.Before(w.began) && w.inTransition(s, 1) && w.kept.treeTook < aheadLimit && time.Since(s.event) > batchQuiet {
+		front := w.kept.view.front
+		w.ahead = &sync.WaitGroup{}
+		w.ahead.Go(func() { front.ReadAhead(ctx) })
+	}
+}
+
+func (w *wait) awaitAhead() {
+	if w.ahead != nil {
+		w.ahead.Wait()
+	}
+}
+
+func (w *wait) read(ctx context.Context, changes *atspi.Changes) {
+	w.awaitAhead()
 	w.readAt = time.Now()
-	w.view = readView(ctx, w.d, w.bus, w.still)
+	w.view = readView(ctx, w.d, w.bus, changes)
 	w.page = w.view.App.Find(hasContent)
 	w.marks, w.treeTook = append(busyMarks(w.view), commandMarks(w.view, w.d)...), time.Since(w.readAt)
 }
@@ -243,7 +302,7 @@ func (w *wait) extend(ctx context.Context) bool {
 		w.deadline = time.Now().Add(more)
 		return true
 	}
-	w.read(ctx)
+	w.read(ctx, nil)
 	moving := time.Since(w.changed) < animationWindow || w.limit == startingCap
 	w.deadline = time.Now().Add(time.Second)
 	return inTime && (w.activity.fetching() || slices.ContainsFunc(w.busy(), func(mark string) bool {

@@ -187,6 +187,9 @@ func (r *comparison) compareNodes(ctx context.Context, screen string) (complete 
 			return false, err
 		}
 		for _, n := range d.screen.Nodes {
+			if n.Role == agent.RoleSheet {
+				n.Value = "" // the used range, which only ours has
+			}
 			if !n.Box.Empty() {
 				shown[i] = append(shown[i], fmt.Sprintf("%s %q %v %v", n.Role, n.Value, n.Box, n.State))
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"image"
 	"slices"
-	"time"
 
 	"bench/agent/perceive"
 	"bench/osworld/internal/a11y"
@@ -23,9 +22,8 @@ const (
 type grid struct {
 	table *object
 	sight image.Rectangle
-	// cells are those in sight, row by row, as they were at the time readAt.
-	cells  []*a11y.Element
-	readAt time.Time
+	// cells are those in sight, row by row.
+	cells []*object
 	// headers are the cells of row 1 that are scrolled away.
 	headers []*a11y.Element
 	// filled are the cells that are known to hold something.
@@ -51,11 +49,15 @@ func (w *walker) measureSheets(ctx context.Context) error {
 }
 
 func (w *walker) measure(ctx context.Context, g *grid) error {
+	if g.before != nil && w.again() && slices.EqualFunc(g.cells, g.before.cells, func(a, b *object) bool { return a.Text == b.Text }) {
+		g.headers, g.filled = g.before.headers, g.before.filled
+		return nil
+	}
 	w.firstRow(g)
 	if err := w.run(ctx); err != nil {
 		return err
 	}
-	for _, c := range slices.Concat(g.cells, g.headers) {
+	for _, c := range slices.Concat(g.table.Children, g.headers) {
 		if cell := perceive.ParseCell(c.Name); c.Text != "" && cell != (image.Point{}) {
 			g.filled = append(g.filled, cell)
 		}

@@ -3,6 +3,7 @@ package atspi
 import (
 	"maps"
 	"sync"
+	"time"
 )
 
 // maxChanged objects are forgotten one by one. After more, all are.
@@ -13,8 +14,12 @@ const maxChanged = 4096
 type memory struct {
 	// kept has those of the last reading, and used those of the one under way.
 	kept, used map[question]reply
-	// sheets are those of the last reading.
-	sheets []*grid
+	// The last reading began at readAt, and had these sheets and, if it was of Chrome, these objects.
+	readAt  time.Time
+	sheets  []*grid
+	objects map[string]*object
+	// outdated is what changed held when the reading under way began.
+	outdated map[string]bool
 
 	mu      sync.Mutex
 	changed map[string]bool
@@ -49,13 +54,31 @@ func (m *memory) sheetLike(g *grid) *grid {
 }
 
 // begin starts a reading. An event that comes during it counts against the next, so
-// a reply that it overtook is not kept.
-func (m *memory) begin() {
+// a reply that it overtook is not kept. With partial, replies that it does not ask for stay kept.
+func (m *memory) begin(partial bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.kept, m.used = m.used, make(map[question]reply, len(m.used))
-	maps.DeleteFunc(m.kept, func(q question, _ reply) bool { return m.changed[q.path] || len(m.changed) > maxChanged })
-	clear(m.changed)
+	m.outdated, m.changed = m.changed, nil
+	maps.DeleteFunc(m.kept, func(q question, _ reply) bool { return m.hasChanged(q.path) })
+	if partial {
+		maps.Copy(m.used, m.kept)
+	}
+}
+
+// hasChanged reports whether an object sent an event between the last reading's start and this one's.
+func (m *memory) hasChanged(path string) bool {
+	return m.outdated[path] || len(m.outdated) > maxChanged
+}
+
+// end notes a reading. Nothing is kept of one that failed.
+func (m *memory) end(w *walker, root *object, began time.Time, err error) {
+	m.readAt, m.sheets, m.objects = began, nil, nil
+	if err == nil && w.browser {
+		m.objects = root.index(map[string]*object{})
+	} else if err == nil {
+		m.sheets = w.sheets
+	}
 }
 
 // recall hands then the reply that is kept, or else has it asked for. A nil memory

@@ -23,15 +23,10 @@ func (w *walker) sheet(table *object) {
 	}
 	w.cellAt(table, box.Min, func(first image.Point) {
 		w.cellAt(table, box.Max, func(last image.Point) {
-			g := &grid{table: table, sight: image.Rectangle{Min: first.Add(one), Max: last.Add(one.Mul(2))}, readAt: w.began}
+			g := &grid{table: table, sight: image.Rectangle{Min: first.Add(one), Max: last.Add(one.Mul(2))}}
 			g.before = w.memory.sheetLike(g)
 			w.sheets = append(w.sheets, g)
-			for row := first.Y; row <= last.Y; row++ {
-				for column := first.X; column <= last.X && len(g.cells) < maxCells; column++ {
-					g.cells = append(g.cells, w.cell(g, row, column))
-				}
-			}
-			table.Children = append(table.Children, g.cells...)
+			w.cells(g)
 		})
 	})
 }
@@ -61,30 +56,68 @@ func (w *walker) cellAt(table *object, p image.Point, then func(image.Point)) {
 	}, int32(p.X), int32(p.Y), screenCoordinates)
 }
 
-// cell returns the next cell of g. If its pixels are the same, all but its text is that of the
-// last reading. The rest is filled in as the replies come.
-func (w *walker) cell(g *grid, row, column int) *a11y.Element {
-	index := len(g.cells)
-	o := &object{Element: &a11y.Element{Index: index}, depth: g.table.depth + 1, parent: g.table, within: g.table.within.Under(g.table.Element)}
-	read := w.readCell
-	if g.before != nil && w.still != nil {
-		if e := g.before.cells[index]; e.Box != nil && !e.Is(a11y.Focused) && !e.Is(a11y.Selected) && w.still(e.Rect(), g.before.readAt) {
-			if e.Text == "" {
-				return e
+// cells reads those of g, which are filled in as the replies come. One whose pixels are the same
+// is kept from the last reading.
+func (w *walker) cells(g *grid) {
+	var unsure []func()
+	for row := g.sight.Min.Y; row < g.sight.Max.Y; row++ {
+		for column := g.sight.Min.X; column < g.sight.Max.X && len(g.cells) < maxCells; column++ {
+			o := &object{Element: &a11y.Element{Index: len(g.cells)}, depth: g.table.depth + 1, within: g.table.within.Under(g.table.Element)}
+			g.cells, g.table.Children = append(g.cells, o), append(g.table.Children, o.Element)
+			old := w.stillCell(g, o.Index)
+			read := func() {
+				if old != nil && o.Box != nil {
+					return
+				}
+				w.ask(g.table.path, tableInterface+"GetAccessibleAt", func(r *reply) {
+					if _, o.path = r.object(); o.path != nullPath {
+						w.readCell(o, old)
+					}
+				}, int32(row-1), int32(column-1))
 			}
-			// A text that is cut off can change with neither a pixel nor an event.
-			*o.Element, read = *e, w.text
+			switch {
+			case old == nil:
+				read()
+			case old.Text == "" || w.again():
+				*o.Element, o.path = *old.Element, old.path
+			default:
+				// An input can change a text that is cut off, with neither a pixel nor an event. It is
+				// asked of the same object while that lasts, since a new one is slow to make.
+				w.ask(old.path, "org.a11y.atspi.Text.GetText", func(r *reply) {
+					if r.text() == old.Text {
+						*o.Element, o.path = *old.Element, old.path
+					}
+				}, int32(0), int32(-1))
+				unsure = append(unsure, read)
+			}
 		}
 	}
-	w.ask(g.table.path, tableInterface+"GetAccessibleAt", func(r *reply) {
-		if _, o.path = r.object(); o.path != nullPath {
-			read(o)
+	w.ask(g.table.path, accessible+"GetRole", func(*reply) { // replies come in order
+		for _, read := range unsure {
+			read()
 		}
-	}, int32(row), int32(column))
-	return o.Element
+	})
 }
 
-func (w *walker) readCell(o *object) {
+// stillCell returns the last reading of a cell, if its pixels are the same, or nil.
+func (w *walker) stillCell(g *grid, index int) *object {
+	if g.before == nil || w.changes == nil {
+		return nil
+	}
+	old := g.before.cells[index]
+	if old.Box == nil || old.Is(a11y.Focused) || old.Is(a11y.Selected) || !w.changes.Still(old.Rect(), w.memory.readAt) {
+		return nil
+	}
+	return old
+}
+
+// readCell reads a cell, or only its text if the rest is that of old.
+func (w *walker) readCell(o, old *object) {
+	if old != nil {
+		*o.Element = *old.Element
+		w.text(o)
+		return
+	}
 	w.state(o, func() {
 		if !o.Is(a11y.Showing) {
 			return

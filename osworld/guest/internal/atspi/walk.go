@@ -2,7 +2,6 @@ package atspi
 
 import (
 	"context"
-	"image"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +53,10 @@ type object struct {
 	path   string
 	depth  int
 	parent *object
+	// children has also those that were not read.
+	children []*object
+	// deferred is set if it was put off, as scrolled away.
+	deferred bool
 	// within is what its ancestors make of it.
 	within  a11y.Context
 	inSheet bool
@@ -75,39 +78,30 @@ type walker struct {
 	sheets []*grid
 	// memory is nil unless the extent is Useful.
 	memory *memory
-	still  Still
-	began  time.Time
+	// changes is nil if all that is on show must be read anew.
+	changes *Changes
+	// ahead is set if the reading is not to be shown.
+	ahead bool
 }
-
-// A Still reports whether the pixels of a box have stayed the same since a time.
-type Still func(box image.Rectangle, since time.Time) bool
 
 // Read returns the application's tree. The caller must not change its elements.
 func (a *App) Read(ctx context.Context, extent Extent) (*a11y.Element, error) {
-	return a.read(ctx, extent, nil)
+	return a.read(ctx, walker{extent: extent})
 }
 
-// ReadChanges is Read of what is [Useful]. A sheet that has not moved keeps those of its
-// cells that are still, unless still is nil.
-func (a *App) ReadChanges(ctx context.Context, still Still) (*a11y.Element, error) {
-	return a.read(ctx, Useful, still)
-}
-
-func (a *App) read(ctx context.Context, extent Extent, still Still) (*a11y.Element, error) {
+func (a *App) read(ctx context.Context, w walker) (*a11y.Element, error) {
 	root := &object{Element: &a11y.Element{}, path: rootPath}
 	err := a.withPipe(ctx, func(p *pipe) error {
-		w := &walker{pipe: p, owner: a.owner, extent: extent, still: still, began: time.Now()}
-		if extent == Useful {
+		began := time.Now()
+		if w.pipe, w.owner = p, a.owner; w.extent == Useful {
 			w.memory = &a.memory
-			w.memory.begin()
+			w.memory.begin(w.again())
 		}
 		w.get(rootPath, accessible+"Name", func(r *reply) { w.browser = a11y.IsBrowser(r.text()) })
 		w.visit(root, true)
 		err := w.run(ctx)
-		if err == nil && extent == Useful {
-			if err = w.measureSheets(ctx); err == nil {
-				w.memory.sheets = w.sheets
-			}
+		if err == nil && w.extent == Useful {
+			err = w.measureSheets(ctx)
 		}
 		for read := 0; err == nil && read < maxScrolledAway && len(w.later) > 0; {
 			n := min(batch, len(w.later))
@@ -119,13 +113,19 @@ func (a *App) read(ctx context.Context, extent Extent, still Still) (*a11y.Eleme
 			err = w.run(ctx)
 			w.later = append(w.later, rest...)
 		}
+		unread := func(c *a11y.Element) bool { return c.Role == "" }
+		for e := range root.All() {
+			if slices.ContainsFunc(e.Children, unread) { // one that was kept may be in use, and has none
+				e.Children = slices.DeleteFunc(e.Children, unread)
+			}
+		}
+		if w.extent == Useful {
+			w.memory.end(&w, root, began, err)
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
-	}
-	for e := range root.All() {
-		e.Children = slices.DeleteFunc(e.Children, func(c *a11y.Element) bool { return c.Role == "" })
 	}
 	root.Name = a.taskName(root.Name)
 	return root.Element, nil
@@ -148,12 +148,18 @@ func (w *walker) visit(o *object, now bool) {
 			w.hiddenList(o)
 			return
 		case !now && !o.within.Select && !o.Is(a11y.Defunct):
-			w.later = append(w.later, o)
+			w.putOff(o)
 			return
 		}
-		w.identify(o)
+		if old := w.unchanged(o); old != nil {
+			w.keep(o, old)
+		} else {
+			w.identify(o)
+		}
 	})
 }
+
+func (w *walker) putOff(o *object) { w.later, o.deferred = append(w.later, o), true }
 
 // visitEntry reads an entry of a menu of GTK 2. Such an entry never claims to be
 // showing. It has a place on the screen from when its menu first opens, and the menu is
@@ -276,7 +282,7 @@ func (w *walker) child(parent *object, index int, r *reply) *object {
 	}
 	o.inPage = parent.inPage || w.browser && parent.Role == "document-web"
 	o.inOldMenu = parent.Role == "menu" && !parent.Is(a11y.Selectable) && o.within == a11y.Context{}
-	parent.Children = append(parent.Children, o.Element)
+	parent.Children, parent.children = append(parent.Children, o.Element), append(parent.children, o)
 	return o
 }
 
@@ -284,7 +290,7 @@ func (w *walker) adopt(parent *object, index int, r *reply) {
 	switch o := w.child(parent, index, r); {
 	case o == nil, index >= a11y.MaxChildren:
 	case w.extent == Useful && parent.depth > 0 && !parent.Shown() && !o.within.Select:
-		w.later = append(w.later, o)
+		w.putOff(o)
 	default:
 		w.visit(o, false)
 	}
@@ -319,7 +325,8 @@ func (w *walker) essentials(o *object) {
 			w.description(o)
 		}
 	case agent.RoleDocument:
-		if o.Box != nil && o.Role == "document-web" { // this makes Chrome send the boxes that are overdue
+		// This makes Chrome send the boxes that are overdue, and then hold its next changes back.
+		if o.Box != nil && o.Role == "document-web" && !w.ahead {
 			w.ask(o.path, component+"GetAccessibleAtPoint", nil, int32(o.Box[0]+1), int32(o.Box[1]+1), screenCoordinates)
 		}
 		for _, key := range []string{"DocURL", "URI"} { // Firefox's, and Chrome's
