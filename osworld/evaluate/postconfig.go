@@ -29,6 +29,9 @@ func (c *collector) postconfig(ctx context.Context, steps []tasks.Step, checks [
 	if err := c.awaitWrites(ctx, paths, false); err != nil {
 		return err
 	}
+	if read, only := c.filesRead(checks); only {
+		steps = setup.WithoutLastSleep(c.rig, steps, read)
+	}
 	if err := setup.Run(ctx, c.rig, steps, paths...); err != nil {
 		return c.postconfigFailed(ctx, fmt.Errorf("postconfig: %w", err))
 	}
@@ -36,6 +39,22 @@ func (c *collector) postconfig(ctx context.Context, steps []tasks.Step, checks [
 		return nil
 	}
 	return c.awaitWrites(ctx, paths, true)
+}
+
+// filesRead returns the machine's files that checks read, and whether they look at nothing else in it.
+func (c *collector) filesRead(checks []check) (paths []string, only bool) {
+	for _, check := range checks {
+		for _, a := range check.arguments {
+			switch {
+			case a.Offline || a.Get == nil:
+			case a.Late != nil && slices.Equal(a.Needs.Abilities, []machine.Ability{machine.CanFiles}):
+				paths = append(paths, a.Late.Paths(c.rig.System)...)
+			default:
+				return nil, false
+			}
+		}
+	}
+	return paths, true
 }
 
 // awaitWrites waits for late writes to paths, and with settle first for the screen to

@@ -3,9 +3,11 @@ package setup
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"bench/agent/clock"
+	"bench/osworld/internal/place"
 	"bench/osworld/machine"
 	"bench/tasks"
 )
@@ -17,6 +19,24 @@ func sleep(p struct {
 }) (step, error) {
 	length, err := seconds("seconds", &p.Seconds, 0)
 	return step{sleep: length}, err
+}
+
+// WithoutLastSleep returns steps less their last, if that is a sleep for a program that was just launched,
+// and the program writes none of the files that are read next until later. The launch has waited for its window.
+func WithoutLastSleep(r *machine.Rig, steps []tasks.Step, read []string) []tasks.Step {
+	n := len(steps)
+	if r.Machine.Sleeper == nil || !r.ShortSleeps || len(read) == 0 || n < 2 || steps[n-2].Type != "launch" || steps[n-1].Type != "sleep" {
+		return steps
+	}
+	last, err := kinds["sleep"](steps[n-1].Parameters)
+	for _, path := range read {
+		writer := place.WriterOf(path)
+		isOther := func(args []string) bool { return !strings.Contains(args[0], writer.Process) }
+		if err != nil || writer.Database || writer.Delay <= last.sleep || anyCall(steps[n-2:n-1], isOther) {
+			return steps
+		}
+	}
+	return steps[:n-1]
 }
 
 // A prelude is what tells the purpose of a sleep.

@@ -58,3 +58,27 @@ func TestASleepEndsOnlyWhenItsPurposeIsSeen(t *testing.T) {
 	rig.ShortSleeps = false
 	goesOn(`{"type": "activate_window", "parameters": {"window_name": "Terminal"}}`)
 }
+
+func TestALastSleepIsLeftOutOnlyIfItCannotChangeWhatIsRead(t *testing.T) {
+	const chrome, preferences = "google-chrome --remote-debugging-port=1337", "~/.config/google-chrome/Default/Preferences"
+	for _, c := range []struct {
+		command string
+		seconds int
+		read    []string
+		own     bool
+		left    int
+	}{
+		{command: chrome, seconds: 3, read: []string{preferences}, left: 1},
+		{command: chrome, seconds: 3, read: []string{preferences}, own: true, left: 2},
+		{command: chrome, seconds: 12, read: []string{preferences}, left: 2},
+		{command: chrome, seconds: 3, left: 2},
+		{command: chrome, seconds: 3, read: []string{preferences, "Default/Cookies"}, left: 2},
+		{command: chrome, seconds: 3, read: []string{preferences, "Downloads/page.pdf"}, left: 2},
+		{command: chrome + " & cp old " + preferences, seconds: 3, read: []string{preferences}, left: 2},
+	} {
+		rig := &machine.Rig{ShortSleeps: !c.own, Machine: machine.Abilities{Sleeper: struct{ machine.Sleeper }{}}}
+		steps := rigtest.Steps(t, fmt.Sprintf(`[{"type": "launch", "parameters": {"command": %q, "shell": true}},
+			{"type": "sleep", "parameters": {"seconds": %d}}]`, c.command, c.seconds))
+		assert.Len(t, setup.WithoutLastSleep(rig, steps, c.read), c.left, "%+v", c)
+	}
+}
