@@ -14,7 +14,7 @@ import (
 )
 
 // release is bench's version. A build from a clone adds its commit.
-const release = "0.1.0"
+const release = "0.2.0"
 
 // Version returns the version that rows give as their provenance.
 func Version() string {

@@ -56,7 +56,7 @@ func change(t *testing.T, o *Options, s setting.Setting) {
 	special := map[string]any{
 		"agent": "noop", "agent-arg": []string{"a=b"}, "classifier": []string{"random"}, "writer": "openai:m@http://127.0.0.1:1",
 		"price": []string{"m=1,1"}, "shard": "1/2", "policy": policy, "provider": "other lamps", "tier": "model",
-		"proxy": "http://127.0.0.1:1", "allow-net": []string{"10.0.0.0/8"}, "python": "sh", "memory": "8G",
+		"proxy": "http://127.0.0.1:1", "allow-net": []string{"10.0.0.0/8"}, "python": "sh", "memory": "8G", "spare-memory": "2G",
 		"site": "http://127.0.0.1:1", "metric": []string{"mine=true"}, "min-confidence": new(0.0),
 	}
 	field := reflect.ValueOf(s.Pointer(o)).Elem()

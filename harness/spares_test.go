@@ -56,7 +56,9 @@ func playCounters(t *testing.T, p *countertest.Provider, o harness.Options) (log
 	return logs
 }
 
-func onSpares(logs []string) int { return strings.Count(strings.Join(logs, ""), "the machine is a spare") }
+func onSpares(logs []string) int {
+	return strings.Count(strings.Join(logs, ""), "the machine is a spare")
+}
 
 func TestSparesStayWithinTheirBudget(t *testing.T) {
 	for name, c := range map[string]struct {

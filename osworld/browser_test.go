@@ -318,4 +318,22 @@ func testTree(b *driver) {
 		assert.True(t, b.node("Ticked").Is(agent.Checked))
 		assert.Nil(t, b.find("Removed"))
 	})
+	// The page is read while the dot fades. What happens then moves no pixel: the rows look alike.
+	const fades = `<button aria-pressed=false onclick="ariaPressed = true; dot.style.opacity = 0.1">Fade</button>
+		<span id=dot style="display: inline-block; width: 20px; height: 20px; background: #000; transition: opacity 0.3s linear" ontransitionend="
+			rows.firstElementChild.remove(); rows.insertAdjacentHTML('beforeend', row('D')); far.ariaLabel = 'After'"></span>
+		<div style="margin-top: 200px"><div id=rows></div></div>
+		<div style="margin-top: 200px" role=group aria-label=Far><button id=far aria-label=Before>x</button></div>
+		<script>row = name => '<div role=group style="height: 40px"><button aria-label="Delete ' + name + '">x</button></div>'
+			rows.innerHTML = ['A', 'B', 'C'].map(row).join('')</script>`
+	b.run("read during a transition", fades, func(t *testing.T) {
+		second := b.node("Delete B").Box
+		b.click("Fade")
+		if b.find("Delete D") == nil { // a loaded machine can stall the transition
+			b.await("Delete D")
+		}
+		assert.Nil(t, b.find("Delete A"))
+		assert.Equal(t, second, b.node("Delete C").Box)
+		b.node("After")
+	})
 }

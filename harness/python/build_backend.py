@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 STEM = f"bench_env-{VERSION}"
 METADATA = f"""Metadata-Version: 2.1
 Name: bench-env
