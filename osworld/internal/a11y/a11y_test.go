@@ -91,6 +91,7 @@ func TestXMLRoundTrip(t *testing.T) {
 		e := shown("push-button", text.Draw(t, "name"), -1, 2, 3, 4)
 		e.State = State(rapid.Uint64Max(1<<len(stateNames)-1).Draw(t, "state"))
 		e.Text, e.Image = text.Draw(t, "text"), true
+		e.Label, e.URL, e.Highlight = text.Draw(t, "label"), text.Draw(t, "url"), [2]int{0, rapid.IntRange(0, 12).Draw(t, "selected")}
 		e.Attributes, e.Values = map[string]string{"id": text.Draw(t, "id")}, map[string]string{"value": "1.0"}
 		e.Actions = []Action{{Name: "press", Keys: text.Draw(t, "keys")}}
 		desktop, err := ParseXML(XML(&Element{Children: []*Element{e}}))

@@ -24,11 +24,11 @@ type Element struct {
 	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty"`
 	Text        string `json:"text,omitempty"`
-	// Label is the name of the element that labels it. The XML has none.
+	// Label is the name of the element that labels it. OSWorld's XML has none.
 	Label string `json:"label,omitempty"`
-	// Highlight is where the selected part of Text starts and ends, in characters. The XML has none.
+	// Highlight is where the selected part of Text starts and ends, in characters. OSWorld's XML has none.
 	Highlight [2]int `json:"highlight,omitzero"`
-	// URL is the address of a document or a link. The XML has none.
+	// URL is the address of a document or a link. OSWorld's XML has none.
 	URL        string            `json:"url,omitempty"`
 	State      State             `json:"state,omitempty"`
 	Attributes map[string]string `json:"attributes,omitempty"`

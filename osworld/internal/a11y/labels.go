@@ -23,7 +23,7 @@ func GuessLabels(app *Element, inPages bool) {
 			for _, child := range e.Children {
 				visit(child, append(above, e))
 			}
-		case e.Name == "" && e.Description == "" && e.Shown():
+		case e.Name == "" && e.Label == "" && e.Description == "" && e.Shown():
 			for i := len(above) - 1; i >= max(0, len(above)-labelReach) && e.Description == ""; i-- {
 				texts, alone := besides(above[i], e)
 				if !alone || len(texts) > 1 {

@@ -19,6 +19,9 @@ var prefixes = [][2]string{
 	{"docattr", "document/attributes"}, {"txt", "text"}, {"val", "value"}, {"act", "action"},
 }
 
+// These attributes are only our server's. Without them the loop would see less at the official pace.
+const labelKey, urlKey, highlightKey = "bench-label", "bench-url", "bench-selection"
+
 var xmlName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
 // XML returns the desktop's applications as OSWorld's server on Linux writes them.
@@ -58,6 +61,14 @@ func (e *Element) write(b *strings.Builder) {
 			attr("st:", name, "true")
 		}
 	}
+	extra := func(name, value string, has bool) {
+		if has {
+			attr("attr:", name, value)
+		}
+	}
+	extra(labelKey, e.Label, e.Label != "")
+	extra(urlKey, e.URL, e.URL != "")
+	extra(highlightKey, fmt.Sprint(e.Highlight[0], e.Highlight[1]), e.Highlight != [2]int{})
 	for _, key := range slices.Sorted(maps.Keys(e.Attributes)) {
 		attr("attr:", key, e.Attributes[key])
 	}
@@ -142,9 +153,18 @@ func (e *Element) read(a xml.Attr) {
 			e.State |= 1 << bit
 		}
 	case "attributes", "class":
-		set(&e.Attributes, key, a.Value)
-		if key == "description" {
+		switch key {
+		case labelKey:
+			e.Label = a.Value
+		case urlKey:
+			e.URL = a.Value
+		case highlightKey:
+			_, _ = fmt.Sscan(a.Value, &e.Highlight[0], &e.Highlight[1]) // a bad pair is no selection
+		case "description":
 			e.Description = a.Value
+			fallthrough
+		default:
+			set(&e.Attributes, key, a.Value)
 		}
 	case "value":
 		set(&e.Values, key, a.Value)

@@ -3,6 +3,7 @@ package atspi
 import (
 	"context"
 	"image"
+	"maps"
 	"slices"
 
 	"bench/agent/perceive"
@@ -42,7 +43,9 @@ func (w *walker) measureSheets(ctx context.Context) error {
 		g.before = nil
 		g.table.Children = append(g.table.Children, g.headers...)
 		if len(g.filled) > 0 {
-			g.table.Attributes = map[string]string{a11y.UsedRange: perceive.RangeName(g.used())}
+			attributes := map[string]string{a11y.UsedRange: perceive.RangeName(g.used())}
+			maps.Copy(attributes, g.table.Attributes)
+			g.table.Attributes = attributes
 		}
 	}
 	return nil

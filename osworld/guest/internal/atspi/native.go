@@ -24,7 +24,7 @@ func (w *walker) native(o *object) {
 		return
 	case !o.Shown():
 		return
-	case role == agent.RoleField, role == agent.RoleSlider, o.Role == "toggle-button" && o.Name != "":
+	case o.isLabelled():
 		w.label(o)
 	case o.Name != "":
 		return
@@ -37,6 +37,12 @@ func (w *walker) native(o *object) {
 	for p := o.parent; o.Name == "" && p.depth > 1 && o.depth-p.depth <= maxWrappers; p = p.parent {
 		w.property(p, "Description", false, func(r *reply) { p.Description = r.text() })
 	}
+}
+
+// isLabelled reports whether o is a control on show that may be named by a label.
+func (o *object) isLabelled() bool {
+	role := a11y.RoleOf(o.Element)
+	return o.Shown() && !o.within.Office && (role == agent.RoleField || role == agent.RoleSlider || o.Role == "toggle-button" && o.Name != "")
 }
 
 func (o *object) isParagraph() bool { return o.within.Office && a11y.IsParagraph(o.Element) }

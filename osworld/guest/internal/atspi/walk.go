@@ -1,6 +1,7 @@
 package atspi
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -18,7 +19,7 @@ type Extent int
 const (
 	Windows Extent = iota // the windows alone
 	Useful                // what a11y.Flatten uses, with a bound on what is scrolled away
-	Whole                 // all that OSWorld's XML holds
+	Whole                 // all that OSWorld's XML holds, and what is useful besides
 )
 
 const (
@@ -100,7 +101,7 @@ func (a *App) read(ctx context.Context, w walker) (*a11y.Element, error) {
 		w.get(rootPath, accessible+"Name", func(r *reply) { w.browser = a11y.IsBrowser(r.text()) })
 		w.visit(root, true)
 		err := w.run(ctx)
-		if err == nil && w.extent == Useful {
+		if err == nil {
 			err = w.measureSheets(ctx)
 		}
 		for read := 0; err == nil && read < maxScrolledAway && len(w.later) > 0; {
@@ -217,6 +218,10 @@ func (w *walker) identify(o *object) {
 	w.outline(o, func() {
 		if w.extent == Whole {
 			w.everything(o)
+			w.addresses(o)
+			if o.depth > 1 && !o.within.Web && (o.Role == "combo-box" || o.isLabelled()) {
+				w.label(o)
+			}
 		} else {
 			w.essentials(o)
 			if o.inPage {
@@ -305,6 +310,7 @@ func (w *walker) essentials(o *object) {
 	if !o.within.Web {
 		w.native(o)
 	}
+	w.addresses(o)
 	switch a11y.RoleOf(o.Element) {
 	case agent.RoleField:
 		w.attributes(o)
@@ -315,12 +321,7 @@ func (w *walker) essentials(o *object) {
 	case agent.RoleSlider:
 		w.values(o)
 		w.description(o)
-	case agent.RoleLink:
-		if o.Shown() {
-			w.ask(o.path, "org.a11y.atspi.Hyperlink.GetURI", func(r *reply) { o.URL = r.text() }, int32(0))
-		}
-		fallthrough
-	case agent.RoleButton, agent.RoleCheckbox, agent.RoleRadio, agent.RoleTab:
+	case agent.RoleLink, agent.RoleButton, agent.RoleCheckbox, agent.RoleRadio, agent.RoleTab:
 		if o.Shown() || o.Name == "" {
 			w.description(o)
 		}
@@ -329,16 +330,21 @@ func (w *walker) essentials(o *object) {
 		if o.Box != nil && o.Role == "document-web" && !w.ahead {
 			w.ask(o.path, component+"GetAccessibleAtPoint", nil, int32(o.Box[0]+1), int32(o.Box[1]+1), screenCoordinates)
 		}
-		for _, key := range []string{"DocURL", "URI"} { // Firefox's, and Chrome's
-			w.ask(o.path, "org.a11y.atspi.Document.GetAttributeValue", func(r *reply) {
-				if address := r.text(); address != "" {
-					o.URL = address
-				}
-			}, key)
-		}
 	case agent.RoleGroup:
 		if o.Name != "" {
 			w.ifHas(o, "Action", func(o *object) { w.actions(o, 1) })
+		}
+	}
+}
+
+// addresses asks for that of a link or a document.
+func (w *walker) addresses(o *object) {
+	switch role := a11y.RoleOf(o.Element); {
+	case role == agent.RoleLink && o.Shown():
+		w.ask(o.path, "org.a11y.atspi.Hyperlink.GetURI", func(r *reply) { o.URL = r.text() }, int32(0))
+	case role == agent.RoleDocument:
+		for _, key := range []string{"DocURL", "URI"} { // Firefox's, and Chrome's
+			w.ask(o.path, "org.a11y.atspi.Document.GetAttributeValue", func(r *reply) { o.URL = cmp.Or(r.text(), o.URL) }, key)
 		}
 	}
 }
@@ -401,6 +407,10 @@ func (w *walker) text(o *object) {
 		whole := r.text()
 		switch o.Text = placeholders.Replace(whole); {
 		case w.extent == Whole:
+			if o.Shown() && o.Role != "terminal" {
+				w.highlight(o, whole)
+				w.alignInShape(o, whole)
+			}
 		case o.Role == "terminal":
 			o.Text = strings.ToValidUTF8(o.Text[max(0, len(o.Text)-maxText):], "")
 		default:
