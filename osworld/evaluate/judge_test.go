@@ -181,6 +181,7 @@ func TestWaitingForLateWrites(t *testing.T) {
 		"a document after Ctrl+S":      {save + "," + document, machine.Fast, []string{"flush /a.odt", "exec", "observe", "flush /a.odt"}},
 		"cookies before Chrome ends":   {restart + "," + cookies, machine.Fast, []string{profile + "Cookies", "launch"}},
 		"cookies at the official pace": {restart + "," + cookies, machine.Official, []string{profile + "Cookies", "launch"}},
+		"Ctrl+S at the official pace":  {save + "," + document, machine.Official, []string{"exec", "observe", "flush /a.odt"}},
 		"history before Chrome ends":   {restart + "," + history, machine.Fast, []string{profile + "History", "launch"}},
 		"a file that a command reads":  {command, machine.Fast, []string{"flush /p/Preferences", "exec"}},
 		"not at the official pace":     {tracking, machine.Official, nil},

@@ -35,7 +35,7 @@ func (c *collector) postconfig(ctx context.Context, steps []tasks.Step, checks [
 	if err := setup.Run(ctx, c.rig, steps, paths...); err != nil {
 		return c.postconfigFailed(ctx, fmt.Errorf("postconfig: %w", err))
 	}
-	if len(paths) == 0 || c.rig.Pace == machine.Official || !setup.SendsInput(steps) {
+	if len(paths) == 0 || !setup.SendsInput(steps) {
 		return nil
 	}
 	return c.awaitWrites(ctx, paths, true)
@@ -57,17 +57,18 @@ func (c *collector) filesRead(checks []check) (paths []string, only bool) {
 	return paths, true
 }
 
-// awaitWrites waits for late writes to paths, and with settle first for the screen to
+// awaitWrites waits for late writes to paths. After input it first waits for the screen to
 // settle: a long save keeps it busy before the file is touched.
-func (c *collector) awaitWrites(ctx context.Context, paths []string, settle bool) error {
+func (c *collector) awaitWrites(ctx context.Context, paths []string, afterInput bool) error {
 	return retry(ctx, c.rig.Log, "waiting for files to be saved", getter.DefaultLimit, func(ctx context.Context, progress func()) error {
-		if settle {
-			if _, err := c.rig.Desktop.Observe(ctx, 0); err != nil {
-				return err
-			}
-			progress()
+		if !afterInput {
+			return getter.Flush(ctx, c.rig, paths)
 		}
-		return getter.Flush(ctx, c.rig, paths)
+		if _, err := c.rig.Desktop.Observe(ctx, 0); err != nil {
+			return err
+		}
+		progress()
+		return getter.FlushNew(ctx, c.rig, paths)
 	})
 }
 

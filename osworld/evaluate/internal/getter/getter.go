@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"bench/osworld/internal/param"
@@ -53,22 +54,25 @@ const officialWait = 20 * time.Second
 // slept already, it waits only for files that take longer than that sleep, so that the
 // two paces read the same.
 func Flush(ctx context.Context, r *machine.Rig, paths []string) error {
+	if r.Pace == machine.Official {
+		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return place.WriterOf(path).Delay <= officialWait })
+	}
+	return FlushNew(ctx, r, paths)
+}
+
+// FlushNew waits at both paces, for writes that were asked for after OSWorld's sleep.
+func FlushNew(ctx context.Context, r *machine.Rig, paths []string) error {
 	const margin = 15 * time.Second // for a busy machine
-	var awaited []string
 	limit := officialWait
 	for _, path := range paths {
-		delay := place.WriterOf(path).Delay
-		if delay > officialWait {
+		if delay := place.WriterOf(path).Delay; delay > officialWait {
 			limit = max(limit, delay+margin)
 		}
-		if delay > officialWait || r.Pace != machine.Official {
-			awaited = append(awaited, path)
-		}
 	}
-	if r.Machine.Flusher == nil || len(awaited) == 0 {
+	if r.Machine.Flusher == nil || len(paths) == 0 {
 		return nil
 	}
-	return r.Machine.Flusher.Flush(ctx, awaited, limit)
+	return r.Machine.Flusher.Flush(ctx, paths, limit)
 }
 
 // A Kind makes a Getter from its JSON object in a task.
