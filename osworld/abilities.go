@@ -47,8 +47,14 @@ func (m *Machine) execute(ctx context.Context, r request) (out machine.Output, w
 
 // Launch implements [machine.Commands].
 func (m *Machine) Launch(ctx context.Context, c machine.Command) error {
+	return m.launch(ctx, m.waiting(launchRoute), c)
+}
+
+const launchRoute = "/setup/launch"
+
+func (m *Machine) launch(ctx context.Context, route string, c machine.Command) error {
 	defer m.noteChange()
-	return rejection(m.call(ctx, postJSON(m.waiting("/setup/launch"), commandBody(c)).within(commandLimit), ignored))
+	return rejection(m.call(ctx, postJSON(route, commandBody(c)).within(commandLimit), ignored))
 }
 
 // Download implements [machine.Files].

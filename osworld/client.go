@@ -57,10 +57,12 @@ func (r request) within(limit time.Duration) request {
 	return r
 }
 
+const waitQuery = "?" + wire.WaitParam + "=1"
+
 // waiting asks the server, at the fast pace, to answer once the effect shows.
 func (m *Machine) waiting(route string) string {
 	if m.fast() {
-		return route + "?" + wire.WaitParam + "=1"
+		return route + waitQuery
 	}
 	return route
 }

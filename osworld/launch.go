@@ -32,5 +32,10 @@ func (d *Desktop) launch(ctx context.Context, name string) (agent.Effect, error)
 	for _, name := range d.withheld {
 		args = append([]string{"env", "-u", name}, args...)
 	}
-	return outcome(d.m.Launch(ctx, machine.Command{Args: args}))
+	// This is no action of OSWorld's, so at the official pace too it waits for the window.
+	route := launchRoute
+	if d.m.native {
+		route += waitQuery
+	}
+	return outcome(d.m.launch(ctx, route, machine.Command{Args: args}))
 }
