@@ -144,7 +144,8 @@ func (b *driver) onScreen(s *agent.Screen) (items []string) {
 	require.NoError(b.t, err)
 	for _, item := range view.Items {
 		if !item.Box.Empty() {
-			items = append(items, fmt.Sprint(item.Role, " ", item.Text, " ", item.Value, item.Box, item.State))
+			text, _, _ := strings.Cut(item.Text, " - Memory usage") // Chrome adds that to a tab's name at some time
+			items = append(items, fmt.Sprint(item.Role, " ", text, " ", item.Value, item.Box, item.State))
 		}
 	}
 	return items
