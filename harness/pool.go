@@ -42,7 +42,7 @@ func NewPool(ctx context.Context, o Options) (*Pool, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	p.keepSpares()
+	p.keepSpares(p.Jobs)
 	first := blankTask(false)
 	if len(p.Tasks) > 0 {
 		first = p.Tasks[0]

@@ -28,15 +28,21 @@ func (q *queue) next() (job, bool) {
 	if j.spare != nil {
 		q.plan.spares.take(func(s *episode.Spare) bool { return s == j.spare })
 	}
-	// An episode's own start is not to share the processors with the next one's.
-	j.started = q.startSpares
+	// One start keeps about one core busy. The rest wait until this episode's is over.
+	if j.spare == nil && j.cannot == nil {
+		q.startSpares(1)
+	}
+	j.started = func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.startSpares(len(q.jobs))
+	}
 	return j, true
 }
 
-func (q *queue) startSpares() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for ; q.ahead < len(q.jobs); q.ahead++ {
+// startSpares sees to the first count jobs, as far as there is room. The caller holds the lock.
+func (q *queue) startSpares(count int) {
+	for ; q.ahead < min(count, len(q.jobs)); q.ahead++ {
 		j := &q.jobs[q.ahead]
 		if j.cannot != nil {
 			continue

@@ -99,7 +99,7 @@ func (r *run) schedule() ([]job, RunStarted) {
 func (r *run) playAll(ctx context.Context, jobs []job) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r.keepSpares()
+	r.keepSpares(r.Jobs + 1) // a machine can take longer to start than an episode to play
 	queue := &queue{plan: r.plan, jobs: jobs}
 	var workers sync.WaitGroup
 	var outOfMoney sync.Once

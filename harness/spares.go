@@ -19,8 +19,8 @@ type spares struct {
 	stock []*episode.Spare // the oldest first
 }
 
-// keepSpares gives the plan room for a spare for each job, as far as --spare-memory goes.
-func (p *plan) keepSpares() {
+// keepSpares gives the plan room for so many spares, as far as --spare-memory goes.
+func (p *plan) keepSpares(most int) {
 	if p.machine.Pace == machine.Official || p.Watch {
 		return
 	}
@@ -28,7 +28,7 @@ func (p *plan) keepSpares() {
 	if p.SpareMemory != "" {
 		budget = p.spareMemory
 	}
-	p.spares.room = min(p.Jobs, p.offer.Capacity.Fit(budget))
+	p.spares.room = min(most, p.offer.Capacity.Fit(budget))
 }
 
 func (p *plan) stageOf(t *tasks.Task) episode.Stage {

@@ -40,10 +40,15 @@ func countTasks(t *testing.T, source tasks.Source, n int) (list []*tasks.Task) {
 	return list
 }
 
+// inRun is a key of the run's context, which a spare's start lacks.
+type inRun struct{}
+
+func isSpare(ctx context.Context) bool { return ctx.Value(inRun{}) == nil }
+
 // playCounters wants every episode to pass, and returns their logs in the order of the tasks.
 func playCounters(t *testing.T, p *countertest.Provider, o harness.Options) (logs []string) {
 	o.Agent, o.Out = "noop", filepath.Join(t.TempDir(), "run")
-	result, err := harness.Run(p.Use(t.Context(), &o), o)
+	result, err := harness.Run(p.Use(context.WithValue(t.Context(), inRun{}, true), &o), o)
 	require.NoError(t, err)
 	require.Len(t, result.Rows, len(o.Tasks))
 	for _, row := range result.Rows {
@@ -66,7 +71,7 @@ func TestSparesStayWithinTheirBudget(t *testing.T) {
 		free    int64
 		spares  int64
 	}{
-		"one for each job":          {harness.Options{}, 64 * gibibyte, 1},
+		"one more than the jobs":    {harness.Options{}, 64 * gibibyte, 2},
 		"a quarter of what is free": {harness.Options{Jobs: 3}, 9 * gibibyte, 2},
 		"too little is free":        {harness.Options{}, 3 * gibibyte, 0},
 		"a stated budget":           {harness.Options{Jobs: 3, SpareMemory: "1500M"}, 64 * gibibyte, 1},
@@ -87,19 +92,13 @@ func TestSparesStayWithinTheirBudget(t *testing.T) {
 func TestOnlyOSWorldsTasksAreSetUpEarly(t *testing.T) {
 	for source, early := range map[tasks.Source]int64{tasks.OSWorld: 2, tasks.File: 0} {
 		p := counters(1, 0)
-		var settingUp atomic.Bool
 		var setUpEarly atomic.Int64
-		p.OnLaunch = func() {
-			if !settingUp.Load() {
+		p.OnLaunch = func(ctx context.Context) {
+			if isSpare(ctx) {
 				setUpEarly.Add(1)
 			}
 		}
-		// An episode waits for its spare before its own setup begins.
-		logs := playCounters(t, p, harness.Options{Tasks: countTasks(t, source, 3), SpareMemory: "1G", OnEvent: func(e harness.Event) {
-			if phase, ok := e.(harness.PhaseStarted); ok {
-				settingUp.Store(phase.Phase == "setup")
-			}
-		}})
+		logs := playCounters(t, p, harness.Options{Tasks: countTasks(t, source, 3), SpareMemory: "1G"})
 		assert.Equal(t, 2, onSpares(logs), source)
 		assert.Equal(t, early, setUpEarly.Load(), source)
 	}
@@ -107,14 +106,14 @@ func TestOnlyOSWorldsTasksAreSetUpEarly(t *testing.T) {
 
 func TestASpareThatFailedCostsNoEpisode(t *testing.T) {
 	p := counters(1, 0)
-	var starts atomic.Int64
-	p.OnStart = func(context.Context) error {
-		if starts.Add(1) == 2 {
+	var spares atomic.Int64
+	p.OnStart = func(ctx context.Context) error {
+		if isSpare(ctx) && spares.Add(1) == 1 {
 			return errors.New("no room")
 		}
 		return nil
 	}
-	p.Crashed = func(number int64) bool { return number == 3 }
+	p.Crashed = func(ctx context.Context) bool { return isSpare(ctx) && spares.Load() == 2 }
 	logs := playCounters(t, p, harness.Options{Tasks: countTasks(t, tasks.OSWorld, 4), SpareMemory: "1G"})
 	assert.Contains(t, logs[1], "the spare machine is not used: no room")
 	assert.Contains(t, logs[2], "the spare machine is not used: counter was killed")

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"bytes"
 	"net"
 	"regexp"
 	"sync"
@@ -29,8 +30,8 @@ type activity struct {
 type times struct {
 	// touched is when something was last done to the desktop, or its tree changed.
 	touched time.Time
-	// event is when its tree last changed.
-	event time.Time
+	// event is when its tree last changed, and loaded when a page last finished loading.
+	event, loaded time.Time
 	// expected is when an outcome began to be due. It is zero once one has come.
 	expected time.Time
 	// began is when the last input began, and answered when the last outcome came.
@@ -107,6 +108,9 @@ func (a *activity) onEvent(e atspi.Event) {
 			return
 		}
 		a.touched, a.event = now, now
+		if e.Loaded {
+			a.loaded = now
+		}
 		if e.Answer {
 			a.answered, a.expected = now, time.Time{}
 		}
@@ -146,7 +150,7 @@ func (f *trackedConn) Read(p []byte) (int, error) {
 	n, err := f.Conn.Read(p)
 	if a := f.activity; err != nil {
 		f.answered()
-	} else if requestLine.Match(p[:min(n, 8)]) {
+	} else if requestLine.Match(p[:min(n, 8)]) && !bytes.HasPrefix(p[:n], []byte("GET /favicon.ico ")) {
 		a.update(func(time.Time) {
 			if a.requests == nil {
 				a.requests = map[net.Conn]bool{}

@@ -12,6 +12,8 @@ import (
 
 const (
 	caretWidth = 3
+	// barsHeight is the most that a browser's tabs and toolbar take.
+	barsHeight = 4 * wire.TileSide
 	// A change to so many tiles is a sweep, and so many sweeps in a run are motion.
 	sweepTiles, motionSweeps = 24, 3
 	// So are strides: changes that go on from the tiles of their run to so many new ones.
@@ -70,12 +72,16 @@ func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
 		return false, err
 	}
 	var area image.Rectangle
+	// count is of the tiles that may show motion, which a browser's own bars do not.
 	var count, again int
 	for _, r := range changes {
 		tile := r.Min.Div(wire.TileSide)
-		if t.animated[tile] {
+		switch {
+		case t.animated[tile]:
 			t.animatedAt = time.Now()
-		} else {
+		case t.inBars(r):
+			area = area.Union(r)
+		default:
 			area, count = area.Union(r), count+1
 			if t.tiles[tile].After(t.moving) {
 				again++
@@ -103,6 +109,15 @@ func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
 		t.swept, t.sweeps = drawn, t.sweeps+1
 	}
 	return true, nil
+}
+
+// inBars reports whether r begins just above the page that the last wait ended with. A tile there may reach into the page.
+func (t *pixelTracker) inBars(r image.Rectangle) bool {
+	if t.kept.page == nil {
+		return false
+	}
+	top := t.kept.page.Rect().Min.Y
+	return r.Min.Y < top && r.Min.Y >= top-barsHeight
 }
 
 // still is for [atspi.Changes], as of the last refresh.

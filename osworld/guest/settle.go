@@ -158,10 +158,17 @@ func (w *wait) nextLook(looked time.Time) time.Time {
 
 // check takes one look, and reports whether the screen has settled.
 func (w *wait) check(ctx context.Context) (bool, error) {
+	// A page that has loaded has new boxes, whatever was drawn on the way to it.
+	if loaded := w.activity.read().loaded; loaded.After(w.refreshed) && w.strides < longStrides {
+		w.strides, w.sweeps = 0, 0
+	}
+	first := w.display != w.d // which is slow on any machine
 	if _, err := w.refresh(w.d, false); err != nil {
 		return false, err
 	}
-	w.refreshTook = time.Since(w.refreshed)
+	if !first {
+		w.refreshTook = time.Since(w.refreshed)
+	}
 	times := w.activity.read()
 	last := latest(w.changed, times.touched)
 	switch {
@@ -239,7 +246,7 @@ func (w *wait) read(ctx context.Context, changes *atspi.Changes) {
 func (w *wait) boxesDue(s times) time.Time {
 	scrolled := w.swept.After(s.began) && s.answered.Before(s.began)
 	switch page := w.page; {
-	case page == nil:
+	case page == nil, w.sweeps >= motionSweeps && w.listFadedIn():
 	case w.strides >= longStrides, w.strides >= motionStrides && w.strode.After(s.event),
 		w.changed.After(latest(s.event, w.keptAt)) && w.sawBefore(page) && page.Find(w.left) != nil:
 		return w.changed.Add(boxLag)
@@ -247,6 +254,14 @@ func (w *wait) boxesDue(s times) time.Time {
 		return w.swept.Add(boxLag)
 	}
 	return time.Time{}
+}
+
+// listFadedIn reports whether all that moved was Chrome's own list of a select, which fades in where it opens.
+func (w *wait) listFadedIn() bool {
+	isOpen := func(e *a11y.Element) bool {
+		return e.Role == "combo-box" && e.Attributes["tag"] == "select" && e.Is(a11y.Expanded)
+	}
+	return w.strides == 0 && w.page.Find(isOpen) != nil && w.kept.page != nil && w.kept.page.Find(isOpen) == nil
 }
 
 // sawBefore reports whether the last wait ended on that page. A new one often has

@@ -38,9 +38,9 @@ type Provider struct {
 	// OnStart, if set, is called before a machine starts, and may prevent that.
 	OnStart func(context.Context) error
 	// OnLaunch, if set, is called when a machine launches a program.
-	OnLaunch func()
-	// Crashed, if set, says whether the machine of that number, from 1, has an incident from its start.
-	Crashed func(number int64) bool
+	OnLaunch func(context.Context)
+	// Crashed, if set, says whether a machine has an incident from its start, which has that context.
+	Crashed func(context.Context) bool
 }
 
 // Use makes p the provider of o under the returned context.
@@ -74,7 +74,7 @@ func (p *Provider) Start(ctx context.Context, _ *tasks.Task) (provider.Machine, 
 		desktoptest.NewWidget(agent.RoleButton, "Break").Does(func() { c.broken = true }),
 		desktoptest.NewWidget(agent.RoleButton, "Crash").Does(c.crash),
 	}
-	if number := p.Started.Add(1); p.Crashed != nil && p.Crashed(number) {
+	if p.Started.Add(1); p.Crashed != nil && p.Crashed(ctx) {
 		c.crash()
 	}
 	return c, nil
@@ -119,9 +119,9 @@ func (c *counter) Exec(context.Context, machine.Command) (machine.Output, error)
 }
 
 // Launch adds the command's last argument, if that is a number.
-func (c *counter) Launch(_ context.Context, command machine.Command) error {
+func (c *counter) Launch(ctx context.Context, command machine.Command) error {
 	if c.provider.OnLaunch != nil {
-		c.provider.OnLaunch()
+		c.provider.OnLaunch(ctx)
 	}
 	if len(command.Args) > 0 {
 		n, _ := strconv.Atoi(command.Args[len(command.Args)-1])

@@ -30,6 +30,8 @@ type Event struct {
 	// Answer is set for a change that is an outcome, unlike one of focus, of the
 	// caret or of text being typed.
 	Answer bool
+	// Loaded is set if a page has finished loading.
+	Loaded bool
 }
 
 // A Bus is a connection to the accessibility bus. It is safe for concurrent use.
@@ -108,7 +110,7 @@ func eventOf(s *dbus.Signal) (Event, bool) {
 		return Event{}, false
 	}
 	detail, _ := s.Body[0].(string)
-	event := Event{Source: s.Sender + string(s.Path)}
+	event := Event{Source: s.Sender + string(s.Path), Loaded: name == "Document.LoadComplete"}
 	switch name {
 	case "Object.StateChanged":
 		event.Answer = slices.Contains([]string{"checked", "pressed", "expanded", "selected", "busy"}, detail)
