@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"errors"
 	"image"
 	"net/http"
 	"strings"
@@ -99,6 +100,9 @@ func (s *server) terminal(w http.ResponseWriter, r *http.Request) error {
 	var output *string
 	for _, app := range apps {
 		tree, err := app.Read(r.Context(), atspi.Whole)
+		if errors.Is(err, atspi.ErrEnded) {
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -121,7 +125,7 @@ func (s *server) reveal(w http.ResponseWriter, r *http.Request) error {
 	}
 	for _, app := range apps {
 		done, err := app.Reveal(r.Context(), req)
-		if err != nil {
+		if err != nil && !errors.Is(err, atspi.ErrEnded) {
 			return err
 		}
 		if done {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -216,6 +218,11 @@ func (a *App) closePipe() {
 	}
 }
 
+// ErrEnded is the error of a call to an application that has ended since it was listed.
+var ErrEnded = errors.New("the application has ended")
+
+var hangUps = []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}
+
 // withPipe gives talk the pipe to the application: its own bus if it has one, as
 // that spares every call two trips through the bus's daemon.
 func (a *App) withPipe(ctx context.Context, talk func(*pipe) error) (err error) {
@@ -238,6 +245,9 @@ func (a *App) withPipe(ctx context.Context, talk func(*pipe) error) (err error) 
 	if err = talk(a.pipe); err != nil {
 		a.pipe.conn.Close()
 		a.pipe = nil
+	}
+	if slices.ContainsFunc(hangUps, func(hangUp error) bool { return errors.Is(err, hangUp) }) {
+		return ErrEnded
 	}
 	return err
 }
