@@ -9,14 +9,16 @@ import (
 	"time"
 
 	"bench/agent/clock"
+	"bench/osworld/guest/internal/atspi"
+	"bench/osworld/guest/internal/x11"
 	"bench/osworld/internal/a11y"
 	"bench/osworld/internal/wire"
 )
 
-// Until its renderer has answered a hit test, Chrome guesses by the elements' boxes, and does
-// not say which answer is which. The true one can come after Chrome has gone idle, so where the
-// boxes may mislead, a hit on the target has to stand for hitLag.
-const hitLag, hitTick = 500 * time.Millisecond, 40 * time.Millisecond
+// Until its renderer has answered a hit test, Chrome guesses by the last answer and the elements'
+// boxes, and does not say which answer is which. The true one comes with a frame, and so after
+// Chrome has gone idle. It is waited for through hitFrames of them.
+const hitFrames = 4
 
 func (s *server) hitTest(w http.ResponseWriter, r *http.Request) error {
 	var req wire.HitTest
@@ -37,16 +39,9 @@ func (s *server) hitTest(w http.ResponseWriter, r *http.Request) error {
 			continue
 		}
 		for _, at := range req.Points {
-			if _, err := app.ElementAt(r.Context(), req.Page, at); err != nil {
+			hit, err := hitAt(r.Context(), d, app, req, at)
+			if err != nil {
 				break // an application that does not answer is no fault of the machine's
-			}
-			awaitIdle(r.Context(), d)
-			hit, _ := app.ElementAt(r.Context(), req.Page, at)
-			if missed := func() bool { return hit != nil && !wire.Leads(req.Path, hit) }; req.Doubtful && !missed() {
-				poll(r.Context(), hitLag, hitTick, func() bool {
-					hit, _ = app.ElementAt(r.Context(), req.Page, at)
-					return missed()
-				})
 			}
 			if hits = append(hits, hit); hit == nil || wire.Leads(req.Path, hit) {
 				break
@@ -54,6 +49,22 @@ func (s *server) hitTest(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	return sendJSON(w, hits)
+}
+
+// hitAt returns what is at a point, once Chrome has changed its answer or has had the time to.
+// A guess that the target is there is enough, unless the boxes may mislead.
+func hitAt(ctx context.Context, d *x11.Display, app *atspi.App, req wire.HitTest, at image.Point) ([]int, error) {
+	guess, err := app.ElementAt(ctx, req.Page, at)
+	for frame := 0; err == nil; frame++ {
+		awaitIdle(ctx, d)
+		hit, _ := app.ElementAt(ctx, req.Page, at)
+		found := hit == nil || wire.Leads(req.Path, hit)
+		if frame == hitFrames || found && !req.Doubtful || !slices.Equal(hit, guess) {
+			return hit, nil
+		}
+		err = clock.Sleep(ctx, frameTime)
+	}
+	return nil, err
 }
 
 // dialogDelay is a little longer than Chrome ignores clicks on a dialog that has just appeared,

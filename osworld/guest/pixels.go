@@ -51,6 +51,9 @@ type pixelTracker struct {
 	// kept is what the last wait ended with, at the time keptAt, if all was still.
 	kept   reading
 	keptAt time.Time
+	// target is the page of the last reading, and probe the last that was sent.
+	target probeTarget
+	probe  probe
 }
 
 func (t *pixelTracker) release() {
@@ -96,7 +99,7 @@ func (t *pixelTracker) refresh(d *x11.Display, whole bool) (bool, error) {
 	if !drawn.After(latest(t.changed, before)) {
 		drawn = time.Now() // it was drawn in a way that the X server does not report
 	}
-	if drawn.Sub(t.changed) > animationQuiet {
+	if drawn.Sub(t.changed) > animationQuiet || t.keptAt.After(t.changed) {
 		t.moving, t.sweeps, t.strides, again = drawn, 0, 0, 0
 	} else if again > 0 && count-again >= strideTiles {
 		t.strode, t.strides = drawn, t.strides+1

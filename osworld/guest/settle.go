@@ -49,16 +49,16 @@ const (
 )
 
 // due returns when the screen will count as settled, if nothing more happens.
-func (t *pixelTracker) due(s times) time.Time {
-	due := latest(t.changed, s.touched).Add(quiet)
-	if t.transitionEnded(s) {
-		due = latest(t.changed.Add(treeQuiet), s.event.Add(frameQuiet))
+func (w *wait) due(s times) time.Time {
+	due := latest(w.changed, s.touched).Add(quiet)
+	if w.transitionEnded(s) {
+		due = latest(w.changed.Add(treeQuiet), s.event.Add(frameQuiet))
 	}
-	if t.changed.Sub(t.moving) > transition {
-		due = latest(due, t.changed.Add(animationQuiet))
+	if w.changed.Sub(w.moving) > transition {
+		due = latest(due, w.changed.Add(animationQuiet))
 	}
-	if t.changed.After(s.event) {
-		due = latest(due, s.event.Add(treeLag))
+	if w.changed.After(s.event) {
+		due = latest(due, w.caughtUp(latest(s.event, w.probe.at).Add(treeLag)))
 	}
 	return latest(due, s.expected.Add(outcomeLimit))
 }
@@ -148,7 +148,7 @@ func (w *wait) nextLook(looked time.Time) time.Time {
 	if w.transitionEnded(times) {
 		next = looked.Add(idleTick)
 	}
-	for _, at := range []time.Time{w.readable(times), w.due(times)} {
+	for _, at := range []time.Time{w.probeDue(times), w.readable(times), w.due(times)} {
 		if at.After(looked) && at.Before(next) {
 			next = at
 		}
@@ -171,6 +171,7 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 	}
 	times := w.activity.read()
 	last := latest(w.changed, times.touched)
+	w.probePage(ctx, times)
 	switch {
 	case w.activity.fetching():
 	case time.Now().Before(w.readable(times)):
@@ -180,9 +181,9 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 		if !w.working(last) {
 			w.read(ctx, &atspi.Changes{Wait: w.began, Still: w.still})
 		}
-	case w.readAt.Before(w.boxesDue(times).Add(treeQuiet)):
-		// Chrome may send them only once a reading has asked, so it takes two.
-		if time.Now().After(w.boxesDue(times)) {
+	case w.readAt.Before(w.caughtUp(w.boxesDue(times).Add(treeQuiet))):
+		// Without a probe, Chrome may send them only once a reading has asked, so it takes two.
+		if time.Now().After(w.caughtUp(w.boxesDue(times))) && !(w.probed() && w.working(last)) {
 			w.read(ctx, nil)
 		}
 	case len(w.busy()) > 0:
@@ -237,7 +238,7 @@ func (w *wait) read(ctx context.Context, changes *atspi.Changes) {
 	w.awaitAhead()
 	w.readAt = time.Now()
 	w.view = readView(ctx, w.d, w.bus, changes)
-	w.page = w.view.App.Find(hasContent)
+	w.page, w.target = w.view.App.Find(hasContent), probeTargetOf(w.view)
 	w.marks, w.treeTook = append(busyMarks(w.view), commandMarks(w.view, w.d)...), time.Since(w.readAt)
 }
 
