@@ -93,8 +93,8 @@ func Segmented(nodes []agent.Node, i int, text string, maxLength int) bool {
 	}
 	rest := nodes[End(nodes, i):]
 	next := slices.IndexFunc(rest, func(n agent.Node) bool { return n.Role == agent.RoleField })
-	// A box with a square of room for each character holds the text alone.
-	return next >= 0 && box.Dx() <= 4*box.Dy() && box.Dx() < length*box.Dy() && perceive.SameLine(box, rest[next].Box)
+	// A wide box, or one with over a square of room for each character, holds the text alone.
+	return next >= 0 && box.Dx() <= min(length, 4)*box.Dy() && perceive.SameLine(box, rest[next].Box)
 }
 
 // MarkButtons makes buttons of what is [agent.Clickable] among a page's nodes from first to

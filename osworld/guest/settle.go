@@ -183,7 +183,7 @@ func (w *wait) check(ctx context.Context) (bool, error) {
 		}
 	case w.readAt.Before(w.caughtUp(w.boxesDue(times).Add(treeQuiet))):
 		// Without a probe, Chrome may send them only once a reading has asked, so it takes two.
-		if time.Now().After(w.caughtUp(w.boxesDue(times))) && !(w.probed() && w.working(last)) {
+		if time.Now().After(w.caughtUp(w.boxesDue(times))) && (!w.probed() || !w.working(last)) {
 			w.read(ctx, nil)
 		}
 	case len(w.busy()) > 0:
@@ -247,7 +247,7 @@ func (w *wait) read(ctx context.Context, changes *atspi.Changes) {
 func (w *wait) boxesDue(s times) time.Time {
 	scrolled := w.swept.After(s.began) && s.answered.Before(s.began)
 	switch page := w.page; {
-	case page == nil, w.sweeps >= motionSweeps && w.listFadedIn():
+	case page == nil:
 	case w.strides >= longStrides, w.strides >= motionStrides && w.strode.After(s.event),
 		w.changed.After(latest(s.event, w.keptAt)) && w.sawBefore(page) && page.Find(w.left) != nil:
 		return w.changed.Add(boxLag)
@@ -255,14 +255,6 @@ func (w *wait) boxesDue(s times) time.Time {
 		return w.swept.Add(boxLag)
 	}
 	return time.Time{}
-}
-
-// listFadedIn reports whether all that moved was Chrome's own list of a select, which fades in where it opens.
-func (w *wait) listFadedIn() bool {
-	isOpen := func(e *a11y.Element) bool {
-		return e.Role == "combo-box" && e.Attributes["tag"] == "select" && e.Is(a11y.Expanded)
-	}
-	return w.strides == 0 && w.page.Find(isOpen) != nil && w.kept.page != nil && w.kept.page.Find(isOpen) == nil
 }
 
 // sawBefore reports whether the last wait ended on that page. A new one often has

@@ -59,8 +59,7 @@ func (Engine) Read(ctx context.Context, img image.Image) ([]agent.Line, error) {
 	page := image.NewGray(image.Rectangle{Max: bounds.Size()})
 	draw.Draw(page, page.Rect, img, bounds.Min, draw.Src)
 	toDarkOnWhite(page)
-	large := image.NewGray(image.Rectangle{Max: bounds.Size().Mul(times)})
-	draw.ApproxBiLinear.Scale(large, large.Rect, page, page.Rect, draw.Src, nil)
+	large := enlarge(page, times)
 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -80,6 +79,17 @@ func (Engine) Read(ctx context.Context, img image.Image) ([]agent.Line, error) {
 		lines[i].Box = image.Rectangle{Min: l.Box.Min.Div(times), Max: l.Box.Max.Div(times)}.Add(bounds.Min)
 	}
 	return lines, nil
+}
+
+// enlarge scales by way of RGBA, the only format for which the library has a fast path.
+func enlarge(page *image.Gray, times int) *image.Gray {
+	scaled := image.NewRGBA(image.Rectangle{Max: page.Rect.Size().Mul(times)})
+	draw.ApproxBiLinear.Scale(scaled, scaled.Rect, page, page.Rect, draw.Src, nil)
+	large := image.NewGray(scaled.Rect)
+	for i := range large.Pix {
+		large.Pix[i] = scaled.Pix[4*i]
+	}
+	return large
 }
 
 // parse makes lines of Tesseract's TSV.

@@ -130,7 +130,8 @@ func (f *Frame) merge(area image.Rectangle, data []byte) []image.Rectangle {
 	if first {
 		f.raw = make([]byte, len(f.img.Pix))
 	}
-	parts := map[image.Point]image.Rectangle{}
+	across := f.img.Rect.Dx()/wire.TileSide + 1
+	parts := make([]image.Rectangle, across*(f.img.Rect.Dy()/wire.TileSide+1)) // by tile
 	for y, size := area.Min.Y, 4*area.Dx(); y < area.Max.Y; y, data = y+1, data[size:] {
 		start := f.img.PixOffset(area.Min.X, y)
 		row, raw, pix := data[:size], f.raw[start:][:size], f.img.Pix[start:][:size]
@@ -144,19 +145,19 @@ func (f *Frame) merge(area image.Rectangle, data []byte) []image.Rectangle {
 				continue
 			}
 			if left, right := convert(pix[from:to], row[from:to]); left < right {
-				parts[tile] = parts[tile].Union(image.Rect(x+left, y, x+right, y+1))
+				part := &parts[tile.Y*across+tile.X]
+				*part = part.Union(image.Rect(x+left, y, x+right, y+1))
 			}
 		}
 		copy(raw, row)
 	}
-	var changes []image.Rectangle
-	if len(parts) > 0 {
+	if parts = slices.DeleteFunc(parts, image.Rectangle.Empty); len(parts) > 0 {
 		f.version++
 	}
-	for tile, part := range parts {
-		f.changed[tile], changes = f.version, append(changes, part)
+	for _, part := range parts {
+		f.changed[part.Min.Div(wire.TileSide)] = f.version
 	}
-	return changes
+	return parts
 }
 
 // convert writes the X server's pixels over pix, and returns the span of those that
