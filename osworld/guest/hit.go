@@ -52,14 +52,16 @@ func (s *server) hitTest(w http.ResponseWriter, r *http.Request) error {
 }
 
 // hitAt returns what is at a point, once Chrome has changed its answer or has had the time to.
-// A guess that the target is there is enough, unless the boxes may mislead.
+// That time is given to a hit where the boxes may mislead, and to a first miss, which may be the
+// answer to a probe.
 func hitAt(ctx context.Context, d *x11.Display, app *atspi.App, req wire.HitTest, at image.Point) ([]int, error) {
 	guess, err := app.ElementAt(ctx, req.Page, at)
 	for frame := 0; err == nil; frame++ {
 		awaitIdle(ctx, d)
 		hit, _ := app.ElementAt(ctx, req.Page, at)
 		found := hit == nil || wire.Leads(req.Path, hit)
-		if frame == hitFrames || found && !req.Doubtful || !slices.Equal(hit, guess) {
+		doubted := found && req.Doubtful || !found && at == req.Points[0]
+		if !doubted || frame == hitFrames || !slices.Equal(hit, guess) {
 			return hit, nil
 		}
 		err = clock.Sleep(ctx, frameTime)
