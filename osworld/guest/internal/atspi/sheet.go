@@ -65,29 +65,14 @@ func (w *walker) cells(g *grid) {
 			o := &object{Element: &a11y.Element{Index: len(g.cells)}, depth: g.table.depth + 1, within: g.table.within.Under(g.table.Element)}
 			g.cells, g.table.Children = append(g.cells, o), append(g.table.Children, o.Element)
 			old := w.stillCell(g, o.Index)
-			read := func() {
-				if old != nil && o.Box != nil {
-					return
-				}
-				w.ask(g.table.path, tableInterface+"GetAccessibleAt", func(r *reply) {
-					if _, o.path = r.object(); o.path != nullPath {
-						w.readCell(o, old)
-					}
-				}, int32(row-1), int32(column-1))
-			}
+			read := func() { w.fetchCell(g, image.Pt(column, row), o, old) }
 			switch {
 			case old == nil:
 				read()
 			case old.Text == "" || w.again():
 				*o.Element, o.path = *old.Element, old.path
 			default:
-				// An input can change a text that is cut off, with neither a pixel nor an event. It is
-				// asked of the same object while that lasts, since a new one is slow to make.
-				w.ask(old.path, "org.a11y.atspi.Text.GetText", func(r *reply) {
-					if r.text() == old.Text {
-						*o.Element, o.path = *old.Element, old.path
-					}
-				}, int32(0), int32(-1))
+				w.keepIfSameText(o, old)
 				unsure = append(unsure, read)
 			}
 		}
@@ -97,6 +82,28 @@ func (w *walker) cells(g *grid) {
 			read()
 		}
 	})
+}
+
+// keepIfSameText gives o all that old had, if its text is the same. An input can change a text that is
+// cut off, with neither a pixel nor an event. The old object is asked, since a new one is slow to make.
+func (w *walker) keepIfSameText(o, old *object) {
+	w.ask(old.path, "org.a11y.atspi.Text.GetText", func(r *reply) {
+		if r.text() == old.Text {
+			*o.Element, o.path = *old.Element, old.path
+		}
+	}, int32(0), int32(-1))
+}
+
+// fetchCell reads the cell at a column and a row into o, unless that has been kept.
+func (w *walker) fetchCell(g *grid, at image.Point, o, old *object) {
+	if old != nil && o.Box != nil {
+		return
+	}
+	w.ask(g.table.path, tableInterface+"GetAccessibleAt", func(r *reply) {
+		if _, o.path = r.object(); o.path != nullPath {
+			w.readCell(o, old)
+		}
+	}, int32(at.Y-1), int32(at.X-1))
 }
 
 // stillCell returns the last reading of a cell, if its pixels are the same, or nil.
