@@ -26,6 +26,8 @@ type job struct {
 	spare *episode.Spare
 	// started, if set, is called once the agent's turn has begun.
 	started func()
+	// closeLater is [episode.Config.CloseLater].
+	closeLater func(closeMachine func() error)
 }
 
 // job returns a job that has yet to be given its numbers and its folder.
@@ -63,7 +65,7 @@ func (p *plan) episodeConfig(j job) episode.Config {
 		Row: row, Dir: j.dir(), Secrets: p.secrets.With(t.Bench.Secrets),
 		Machine: p.machine, Offer: p.offer, App: p.appFor(t), Metrics: p.metrics,
 		MaxSteps: p.MaxSteps, Timeout: p.Timeout, Prices: p.prices, Budget: p.budget, Spent: j.spent,
-		Policy: p.facts[t].policy, Approve: p.Approve,
+		Policy: p.facts[t].policy, Approve: p.Approve, CloseLater: j.closeLater,
 		OnPhase:    func(name string) { p.OnEvent(PhaseStarted{j.EpisodeID, name}) },
 		OnStep:     func(n int) { p.OnEvent(StepStarted{j.EpisodeID, n}) },
 		OnDecision: func(n int, summary string) { p.OnEvent(StepDecided{j.EpisodeID, n, summary}) },

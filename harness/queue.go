@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"sync"
 
 	"bench/harness/internal/episode"
@@ -14,6 +15,8 @@ type queue struct {
 	jobs []job
 	// ahead counts the jobs at the front that need no further spare.
 	ahead int
+	// closing are the machines that end while the next episodes begin.
+	closing sync.WaitGroup
 }
 
 // next returns the next job. If that has a spare, the caller plays it or closes the spare.
@@ -32,12 +35,23 @@ func (q *queue) next() (job, bool) {
 	if j.spare == nil && j.cannot == nil {
 		q.startSpares(1)
 	}
+	if q.plan.spares.room > 0 && len(q.jobs) > 0 {
+		j.closeLater = q.closeLater
+	}
 	j.started = func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.startSpares(len(q.jobs))
 	}
 	return j, true
+}
+
+func (q *queue) closeLater(closeMachine func() error) {
+	q.closing.Go(func() {
+		if err := closeMachine(); err != nil {
+			fmt.Fprintln(q.plan.machine.Progress, "warning: ending a machine:", err)
+		}
+	})
 }
 
 // startSpares sees to the first count jobs, as far as there is room. The caller holds the lock.

@@ -122,6 +122,7 @@ func (r *run) playAll(ctx context.Context, jobs []job) error {
 		})
 	}
 	workers.Wait()
+	queue.closing.Wait()
 	return cmp.Or(context.Cause(ctx), costErr)
 }
 

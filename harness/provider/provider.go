@@ -49,6 +49,8 @@ type Description struct {
 	WatchPort int
 	// StoresIncidents is set for a [Guest] that answers on [IncidentsPort].
 	StoresIncidents bool
+	// ClosesSilently is set if closing adds no warning, so that a row need not wait for it.
+	ClosesSilently bool
 }
 
 // A Kind is one value of --provider.

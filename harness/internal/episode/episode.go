@@ -55,6 +55,8 @@ type Config struct {
 	Budget   *cost.Budget
 	// Spent, if set, records the cost of each model call as it is made.
 	Spent func(dollars float64) error
+	// CloseLater, if set, takes the closing of a machine that the row need not wait for.
+	CloseLater func(closeMachine func() error)
 
 	Policy  *Policy // nil for none
 	Approve func(context.Context, safety.Request) (bool, error)
@@ -206,11 +208,16 @@ func (e *Episode) Close() error {
 }
 
 func (e *Episode) closeMachine(ctx context.Context) error {
-	closed := make(chan error, 1)
-	go func() {
+	closeNow := func() error {
 		_, err := recoverPanic(func() (any, error) { return nil, e.machine.Close() })
-		closed <- err
-	}()
+		return err
+	}
+	if e.CloseLater != nil && e.machine.Describe().ClosesSilently {
+		e.CloseLater(closeNow)
+		return nil
+	}
+	closed := make(chan error, 1)
+	go func() { closed <- closeNow() }()
 	select {
 	case err := <-closed:
 		return err

@@ -97,7 +97,9 @@ func (s *Spare) prepare(ctx context.Context, machines provider.Provider, c Confi
 	}
 	rig.Log, rig.Fetch = &s.log, cache.New(c.Machine.CacheDir, &s.log).Fetch
 	rig.Warn = func(text string) { s.warnings = append(s.warnings, text) }
+	senses := agent.Pixels | agent.Tree
 	if s.Stage.browser {
+		senses = agent.Tree // the first page will replace the pixels
 		err = rig.Machine.Site.OpenBrowser(ctx, machine.BlankPage)
 	} else {
 		err = setup.Run(ctx, rig, c.Task.Config)
@@ -106,7 +108,7 @@ func (s *Spare) prepare(ctx context.Context, machines provider.Provider, c Confi
 		return err
 	}
 	// A program is slowest to give its first tree.
-	_, err = m.Desktop().Observe(ctx, agent.Pixels|agent.Tree)
+	_, err = m.Desktop().Observe(ctx, senses)
 	return err
 }
 

@@ -153,7 +153,7 @@ func describeExit(state *os.ProcessState) string {
 func (s *instance) Describe() provider.Description {
 	return provider.Description{
 		System: machine.SystemLinux, Facts: s.facts(), Warnings: s.warnings,
-		Offline: true, WatchPort: machine.VNCPort, StoresIncidents: true,
+		Offline: true, WatchPort: machine.VNCPort, StoresIncidents: true, ClosesSilently: true,
 	}
 }
 
