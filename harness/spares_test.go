@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -102,6 +103,20 @@ func TestOnlyOSWorldsTasksAreSetUpEarly(t *testing.T) {
 		assert.Equal(t, 2, onSpares(logs), source)
 		assert.Equal(t, early, setUpEarly.Load(), source)
 	}
+}
+
+func TestTheNextEpisodeBeginsWhileAMachineEnds(t *testing.T) {
+	ctx, lastBegan := context.WithTimeout(t.Context(), time.Minute)
+	defer lastBegan()
+	p := counters(1, 0)
+	p.OnClose = func() { <-ctx.Done() }
+	var began atomic.Int64
+	playCounters(t, p, harness.Options{Tasks: countTasks(t, tasks.File, 3), SpareMemory: "1G", OnEvent: func(e harness.Event) {
+		if _, ok := e.(harness.EpisodeStarted); ok && began.Add(1) == 3 {
+			lastBegan()
+		}
+	}})
+	assert.ErrorIs(t, ctx.Err(), context.Canceled)
 }
 
 func TestASpareThatFailedCostsNoEpisode(t *testing.T) {

@@ -39,6 +39,8 @@ type Provider struct {
 	OnStart func(context.Context) error
 	// OnLaunch, if set, is called when a machine launches a program.
 	OnLaunch func(context.Context)
+	// OnClose, if set, is called before a machine ends, which it then does with no warning.
+	OnClose func()
 	// Crashed, if set, says whether a machine has an incident from its start, which has that context.
 	Crashed func(context.Context) bool
 }
@@ -136,11 +138,17 @@ func (c *counter) Desktop() agent.Desktop { return c }
 
 func (c *counter) Abilities() machine.Abilities { return machine.Abilities{Commands: c, Monitor: c} }
 
-func (c *counter) Describe() provider.Description { return provider.Description{} }
+func (c *counter) Describe() provider.Description {
+	return provider.Description{ClosesSilently: c.provider.OnClose != nil}
+}
 
 func (c *counter) Close() error {
-	if !c.closed.Swap(true) {
-		c.provider.Running.Add(-1)
+	if c.closed.Swap(true) {
+		return nil
 	}
+	if c.provider.OnClose != nil {
+		c.provider.OnClose()
+	}
+	c.provider.Running.Add(-1)
 	return nil
 }
