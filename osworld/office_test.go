@@ -64,6 +64,8 @@ func TestCalcShowsOnlyTheCellsOnScreen(t *testing.T) {
 		// The end of this text is cut off by the cell beside it, so a change to it moves no pixel.
 		typeIn(`="a text that is wider than its cell "&H20`), func() { goTo("H20") }, typeIn("one"),
 		keys("ctrl", "z"), keys("ctrl", "1"), keys("escape"), keys("pagedown"),
+		// Without gridlines, a column grows and moves no pixel of an empty cell.
+		func() { b.click("View") }, func() { b.click("View Grid Lines") }, keys("alt", "right"), keys("alt", "right"), keys("alt", "left"),
 	} {
 		step()
 		whole, err := fresh.Desktop().Observe(t.Context(), agent.Tree)

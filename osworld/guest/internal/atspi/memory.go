@@ -40,7 +40,7 @@ func (m *memory) invalidate(path string) {
 	}
 }
 
-// sheetLike returns the last reading of g, if that had the same cells in the same places, or nil.
+// sheetLike returns the last reading of g, if that had the same cells in sight, or nil.
 func (m *memory) sheetLike(g *grid) *grid {
 	if m == nil {
 		return nil

@@ -2,6 +2,7 @@ package atspi
 
 import (
 	"image"
+	"slices"
 
 	"bench/osworld/internal/a11y"
 )
@@ -24,10 +25,42 @@ func (w *walker) sheet(table *object) {
 	w.cellAt(table, box.Min, func(first image.Point) {
 		w.cellAt(table, box.Max, func(last image.Point) {
 			g := &grid{table: table, sight: image.Rectangle{Min: first.Add(one), Max: last.Add(one.Mul(2))}}
-			g.before = w.memory.sheetLike(g)
 			w.sheets = append(w.sheets, g)
-			w.cells(g)
+			w.unlessMoved(w.memory.sheetLike(g), func(before *grid) {
+				g.before = before
+				w.cells(g)
+			})
 		})
+	})
+}
+
+// unlessMoved hands then the last reading of a sheet, or nil if a row or a column has moved since.
+// Without gridlines, empty cells move and no pixel changes.
+func (w *walker) unlessMoved(before *grid, then func(*grid)) {
+	if before == nil || w.changes == nil {
+		then(before)
+		return
+	}
+	// The last cells of the rows and the columns are the least likely to be merged.
+	rows, columns, unconfirmed := map[int]bool{}, map[int]bool{}, 0
+	for i, old := range slices.Backward(before.cells) {
+		row, column := i/before.sight.Dx(), i%before.sight.Dx()
+		if old.Box == nil || rows[row] && columns[column] {
+			continue
+		}
+		rows[row], columns[column] = true, true
+		unconfirmed++
+		w.ask(old.path, component+"GetExtents", func(r *reply) {
+			if *old.Box == [4]int{r.integer(), r.integer(), r.integer(), r.integer()} {
+				unconfirmed--
+			}
+		}, screenCoordinates)
+	}
+	w.ask(before.table.path, accessible+"GetRole", func(*reply) { // replies come in order
+		if unconfirmed > 0 {
+			before = nil
+		}
+		then(before)
 	})
 }
 
