@@ -9,6 +9,7 @@ import (
 	"hash/maphash"
 	"image"
 	"image/png"
+	"runtime"
 	"sync"
 )
 
@@ -63,29 +64,43 @@ var (
 		sync.Mutex
 		seen  map[bandKey]band
 		bytes int
-		// z is slow to make, and a sync.Pool would lose it between two screens.
-		z *flate.Writer
 	}
+	// compressors are slow to make, and a sync.Pool would lose them between two screens.
+	compressors = make(chan *flate.Writer, runtime.NumCPU())
 )
 
 func bandOf(rows *image.RGBA) (band, bool) {
 	key := bandKey{rows.Rect.Size(), maphash.Bytes(bandSeed, rows.Pix[:rows.PixOffset(rows.Rect.Max.X, rows.Rect.Max.Y-1)])}
 	key.hash += uint64(rows.Stride)
 	bands.Lock()
-	defer bands.Unlock()
 	b, ok := bands.seen[key]
+	bands.Unlock()
 	if ok || !rows.Opaque() {
 		return b, ok
 	}
-	if bands.z == nil {
-		bands.z, _ = flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	z := takeCompressor()
+	b = pack(z, rows)
+	select {
+	case compressors <- z:
+	default:
 	}
-	b = pack(bands.z, rows)
+	bands.Lock()
+	defer bands.Unlock()
 	if bands.bytes += cap(b.packed); bands.seen == nil || bands.bytes > maxBandBytes {
 		bands.seen, bands.bytes = map[bandKey]band{}, cap(b.packed)
 	}
 	bands.seen[key] = b
 	return b, true
+}
+
+func takeCompressor() *flate.Writer {
+	select {
+	case z := <-compressors:
+		return z
+	default:
+		z, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+		return z
+	}
 }
 
 // pack stores each row but the first as its difference from the row above, which on a screen
