@@ -64,8 +64,13 @@ func openEnv(ctx context.Context, o Options, m mode) (*Env, error) {
 	return e, nil
 }
 
-// Options returns the options in force, with their defaults.
-func (e *Env) Options() Options { return e.plan.Options }
+// Options returns the options in force, with their defaults. A closed Env has none.
+func (e *Env) Options() Options {
+	if e.plan == nil {
+		return Options{}
+	}
+	return e.plan.Options
+}
 
 // Reset ends the last episode, if any, and sets t up on a fresh machine. It returns
 // what the agent is to be told. With no task, the machine shows an empty browser and

@@ -22,7 +22,8 @@ type Pool struct {
 	root   *Env
 	ledger *runfolder.Ledger // nil without Out
 	// unrecorded numbers the episodes where there is no ledger.
-	unrecorded atomic.Int64
+	unrecorded   atomic.Int64
+	stopSweeping func()
 }
 
 // NewPool is [NewEnv] for several Envs. It may build or download an image.
@@ -31,7 +32,8 @@ func NewPool(ctx context.Context, o Options) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool, p := &Pool{root: root}, root.plan
+	p := root.plan
+	pool := &Pool{root: root, stopSweeping: p.sweepSpares()}
 	if o.Out != "" {
 		pool.ledger, err = runfolder.OpenLedger(o.Out, p.settings(p.variants[0], p.started))
 		err = folderError(err)
@@ -113,6 +115,7 @@ func (p *Pool) record(row results.Row) (err error) {
 
 // Close releases the provider and the run folder.
 func (p *Pool) Close() error {
+	p.stopSweeping()
 	err := p.root.Close()
 	if p.ledger != nil {
 		err = errors.Join(err, p.ledger.Close())

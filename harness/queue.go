@@ -56,6 +56,9 @@ func (q *queue) closeLater(closeMachine func() error) {
 
 // startSpares sees to the first count jobs, as far as there is room. The caller holds the lock.
 func (q *queue) startSpares(count int) {
+	if q.plan.budget.Check() != nil {
+		return // they will not be played
+	}
 	for ; q.ahead < min(count, len(q.jobs)); q.ahead++ {
 		j := &q.jobs[q.ahead]
 		if j.cannot != nil {

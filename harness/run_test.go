@@ -15,6 +15,7 @@ import (
 
 	"bench/agent"
 	"bench/harness/internal/variant"
+	"bench/harness/provider"
 	"bench/results"
 	"bench/tasks"
 )
@@ -252,6 +253,17 @@ func TestMaxCostStopsARunThatCanBeResumed(t *testing.T) {
 	_, rows := mustRun(t, o)
 	assert.Len(t, rows, 4)
 	assert.Equal(t, 4, rig.started)
+}
+
+func TestARunOutOfMoneyStartsNoMoreSpares(t *testing.T) {
+	o, rig := lampOptions(t)
+	rig.offer.Capacity = provider.Capacity{Cores: 1, MachineCores: 1, MachineMemory: 1 << 30}
+	o.Repeat, o.MaxCost, o.SpareMemory = 20, 0.08, "1G"
+	o.playedBy(spender("jev-1.13.0"))
+	report, err := o.run(t.Context())
+	require.ErrorIs(t, err, agent.ErrCostLimit)
+	assert.Len(t, report.Rows, 2)
+	assert.Equal(t, 3, rig.started, "two episodes, and the spare of the third")
 }
 
 func TestWhatWouldFailEveryEpisodeStopsTheRun(t *testing.T) {

@@ -1,10 +1,13 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
+	"bench/agent/clock"
 	"bench/harness/internal/episode"
 	"bench/osworld/machine"
 	"bench/tasks"
@@ -63,10 +66,10 @@ func (s *spares) take(match func(*episode.Spare) bool) *episode.Spare {
 
 // takeFor returns a spare that is at a stage, or else one that can be taken there, or nil.
 func (s *spares) takeFor(stage episode.Stage) *episode.Spare {
-	if spare := s.take(func(s *episode.Spare) bool { return s.Stage == stage }); spare != nil {
+	if spare := s.take(func(s *episode.Spare) bool { return s.Stage == stage && !s.Expired() }); spare != nil {
 		return spare
 	}
-	return s.take(func(s *episode.Spare) bool { return s.Stage == stage.Booted() })
+	return s.take(func(s *episode.Spare) bool { return s.Stage == stage.Booted() && !s.Expired() })
 }
 
 // closeSpare ends a spare that has been taken, and reports whether there was one.
@@ -78,6 +81,22 @@ func (p *plan) closeSpare(spare *episode.Spare) bool {
 		fmt.Fprintln(p.machine.Progress, "warning: ending a spare machine:", err)
 	}
 	return true
+}
+
+// sweepSpares ends the spares that expire, until stop is called. Their memory is then free.
+func (p *plan) sweepSpares() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var sweeper sync.WaitGroup
+	sweeper.Go(func() {
+		for clock.Sleep(ctx, time.Minute) == nil {
+			for p.closeSpare(p.spares.take((*episode.Spare).Expired)) {
+			}
+		}
+	})
+	return func() {
+		cancel()
+		sweeper.Wait()
+	}
 }
 
 func anySpare(*episode.Spare) bool { return true }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +23,7 @@ import (
 	"bench/harness/provider"
 	"bench/results"
 	"bench/tasks"
+	"bench/tasks/solutions"
 )
 
 const gibibyte = 1 << 30
@@ -30,12 +33,14 @@ func counters(cores int, memory int64) *countertest.Provider {
 }
 
 // countTasks returns tasks that pass only if their own setup ran once, and on a machine that no other's did.
+// Each has the name and the hash of a published task.
 func countTasks(t *testing.T, source tasks.Source, n int) (list []*tasks.Task) {
 	for i := 1; i <= n; i++ {
 		config := fmt.Sprintf(`{"config": [{"type": "launch", "parameters": {"command": ["add", "%d"]}}], `, i)
 		task, err := tasks.Parse("", []byte(strings.Replace(countertest.Task(i, ""), "{", config, 1)))
 		require.NoError(t, err)
-		task.Source, task.Domain = source, "os"
+		published := solutions.Verdicts()[i]
+		task.Source, task.Domain, task.Name, task.Hash = source, path.Dir(published.Task), published.Task, published.Hash
 		list = append(list, task)
 	}
 	return list
@@ -91,17 +96,28 @@ func TestSparesStayWithinTheirBudget(t *testing.T) {
 }
 
 func TestOnlyOSWorldsTasksAreSetUpEarly(t *testing.T) {
-	for source, early := range map[tasks.Source]int64{tasks.OSWorld: 2, tasks.File: 0} {
-		p := counters(1, 0)
+	for kind, c := range map[string]struct {
+		change func(*tasks.Task)
+		early  int64
+	}{
+		"published": {func(*tasks.Task) {}, 2},
+		"edited":    {func(t *tasks.Task) { t.Hash = "0" + t.Hash }, 0},
+		"added":     {func(t *tasks.Task) { t.Name += "-mine" }, 0},
+		"a file":    {func(t *tasks.Task) { t.Source = tasks.File }, 0},
+	} {
+		p, list := counters(1, 0), countTasks(t, tasks.OSWorld, 3)
+		for _, task := range list {
+			c.change(task)
+		}
 		var setUpEarly atomic.Int64
 		p.OnLaunch = func(ctx context.Context) {
 			if isSpare(ctx) {
 				setUpEarly.Add(1)
 			}
 		}
-		logs := playCounters(t, p, harness.Options{Tasks: countTasks(t, source, 3), SpareMemory: "1G"})
-		assert.Equal(t, 2, onSpares(logs), source)
-		assert.Equal(t, early, setUpEarly.Load(), source)
+		logs := playCounters(t, p, harness.Options{Tasks: list, SpareMemory: "1G"})
+		assert.Equal(t, 2, onSpares(logs), kind)
+		assert.Equal(t, c.early, setUpEarly.Load(), kind)
 	}
 }
 
@@ -176,6 +192,34 @@ func TestAPoolGuessesThatATaskComesAgain(t *testing.T) {
 	assert.EqualValues(t, 2, p.Most.Load())
 }
 
+func TestAnIdlePoolEndsItsSpares(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, o := counters(1, 0), harness.Options{Jobs: 2, SpareMemory: "2G"}
+		pool, err := harness.NewPool(p.Use(t.Context(), &o), o)
+		require.NoError(t, err)
+		time.Sleep(9 * time.Minute)
+		assert.EqualValues(t, 2, p.Running.Load())
+		time.Sleep(3 * time.Minute)
+		assert.Zero(t, p.Running.Load())
+		require.NoError(t, pool.Close())
+	})
+}
+
+func TestASpareThatWillNotEndIsOnlyAWarning(t *testing.T) {
+	for want, onClose := range map[string]func(){"did not end within": func() { time.Sleep(time.Hour) }, "panic: stuck": func() { panic("stuck") }} {
+		synctest.Test(t, func(t *testing.T) {
+			var progress strings.Builder
+			p, o := counters(1, 0), harness.Options{SpareMemory: "1G", Progress: &progress}
+			p.OnClose = onClose
+			pool, err := harness.NewPool(p.Use(t.Context(), &o), o)
+			require.NoError(t, err)
+			require.NoError(t, pool.Close())
+			assert.Contains(t, progress.String(), want)
+			time.Sleep(time.Hour)
+		})
+	}
+}
+
 func TestJobsAuto(t *testing.T) {
 	for want, p := range map[int]*countertest.Provider{8: counters(8, 64*gibibyte), 3: counters(8, 4*gibibyte), 1: {}} {
 		o := harness.Options{Jobs: harness.AutoJobs}
@@ -183,6 +227,7 @@ func TestJobsAuto(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, env.Options().Jobs)
 		require.NoError(t, env.Close())
+		assert.Zero(t, env.Options())
 	}
 }
 

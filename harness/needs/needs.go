@@ -18,6 +18,7 @@ import (
 	"bench/osworld/machine"
 	"bench/osworld/setup"
 	"bench/tasks"
+	"bench/tasks/solutions"
 )
 
 // Needs are what a task takes to run.
@@ -36,8 +37,11 @@ func Official(t *tasks.Task) bool {
 	return t.Source == tasks.OSWorld || t.Source == tasks.OSWorldWindows
 }
 
-// Published is [Official], less a task that a client sent in OSWorld's format, which may be its own.
-func Published(t *tasks.Task) bool { return Official(t) && t.Domain != "local" }
+// Published is [Official], less a task that may be a user's own: one that was added to a copy of
+// OSWorld, edited there, or sent in its format. Each published task has a verdict.
+func Published(t *tasks.Task) bool {
+	return Official(t) && solutions.VerdictOf(t.Name, t.Hash).Kind != ""
+}
 
 // Of checks a task and works out its needs. What is wrong is an error in our own or a
 // user's task, and is Missing in one of OSWorld's.

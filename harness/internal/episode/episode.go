@@ -207,21 +207,26 @@ func (e *Episode) Close() error {
 	return errors.Join(errs...)
 }
 
-func (e *Episode) closeMachine(ctx context.Context) error {
-	closeNow := func() error {
-		_, err := recoverPanic(func() (any, error) { return nil, e.machine.Close() })
-		return err
-	}
+func (e *Episode) closeMachine(context.Context) error {
+	closeNow := func() error { return closeInTime(e.machine.Close) }
 	if e.CloseLater != nil && e.machine.Describe().ClosesSilently {
 		e.CloseLater(closeNow)
 		return nil
 	}
+	return closeNow()
+}
+
+// closeInTime calls closeMachine, which may hang or panic.
+func closeInTime(closeMachine func() error) error {
 	closed := make(chan error, 1)
-	go func() { closed <- closeNow() }()
+	go func() {
+		_, err := recoverPanic(func() (any, error) { return nil, closeMachine() })
+		closed <- err
+	}()
 	select {
 	case err := <-closed:
 		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	case <-time.After(closeLimit):
+		return fmt.Errorf("the machine did not end within %v", closeLimit)
 	}
 }

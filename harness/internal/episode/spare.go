@@ -77,7 +77,7 @@ func StartSpare(machines provider.Provider, c Config, stage Stage) *Spare {
 		defer close(s.done)
 		defer cancel()
 		_, s.err = recoverPanic(func() (any, error) { return nil, s.prepare(ctx, machines, c) })
-		s.readyAt = time.Now()
+		s.readyAt = time.Now().Round(0) // the wall clock goes on while the host sleeps
 	}()
 	return s
 }
@@ -112,6 +112,16 @@ func (s *Spare) prepare(ctx context.Context, machines provider.Provider, c Confi
 	return err
 }
 
+// Expired reports whether the spare has waited too long to be used.
+func (s *Spare) Expired() bool {
+	select {
+	case <-s.done:
+		return time.Since(s.readyAt) > spareLife
+	default:
+		return false
+	}
+}
+
 // check waits until the spare is ready, and returns why it is not as good as a new machine.
 func (s *Spare) check(ctx context.Context) error {
 	select {
@@ -122,7 +132,7 @@ func (s *Spare) check(ctx context.Context) error {
 	if s.err != nil {
 		return s.err
 	}
-	if time.Since(s.readyAt) > spareLife {
+	if s.Expired() {
 		return fmt.Errorf("it has waited for over %v", spareLife)
 	}
 	ctx, cancel := context.WithTimeout(ctx, monitorLimit)
@@ -141,11 +151,12 @@ func (s *Spare) check(ctx context.Context) error {
 // Close ends a spare that no episode has taken.
 func (s *Spare) Close() error {
 	s.cancel()
-	<-s.done
-	if s.machine == nil {
-		return nil
-	}
-	return s.machine.Close()
+	return closeInTime(func() error {
+		if <-s.done; s.machine == nil {
+			return nil
+		}
+		return s.machine.Close()
+	})
 }
 
 // adopt makes a spare the episode's machine. One that has failed is ended instead, so that what
