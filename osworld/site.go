@@ -23,6 +23,9 @@ import (
 
 const browserTick, loadLimit = 20 * time.Millisecond, 30 * time.Second
 
+// aboutBlank leaves its renderer to the next page, which saves starting one.
+const aboutBlank = "about:blank"
+
 // ServeSite implements [machine.Site].
 func (m *Machine) ServeSite(ctx context.Context, site http.Handler) error {
 	origin, err := url.Parse(tasks.SiteOrigin)
@@ -44,6 +47,7 @@ func (m *Machine) ServeSite(ctx context.Context, site http.Handler) error {
 // OpenBrowser implements [machine.Site]. It waits for the page to load.
 func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	running := m.blank.Swap(address == machine.BlankPage)
+	address = cmp.Or(address, aboutBlank)
 	if !running {
 		if err := m.launchWithDevTools(ctx, address); err != nil {
 			return err
@@ -66,7 +70,7 @@ func (m *Machine) OpenBrowser(ctx context.Context, address string) error {
 	// A page that never finishes loading is the agent's to deal with.
 	loading, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
-	if running {
+	if running && address != aboutBlank {
 		if err := replaceBlank(loading, conn, address); err != nil && loading.Err() == nil {
 			return fmt.Errorf("showing the first page: %w", err)
 		}
@@ -96,6 +100,10 @@ func replaceBlank(ctx context.Context, conn *devtools.Conn, address string) erro
 	}
 	tab, err := conn.Attach(ctx, tabs[0].TargetID)
 	if err != nil {
+		return err
+	}
+	// Until now the address bar has had the keyboard's focus.
+	if err := devtools.Run(ctx, tab, page.BringToFront, cdp.Empty{}); err != nil {
 		return err
 	}
 	// A page that does not load is shown as an error, as it is from the command line.

@@ -144,9 +144,8 @@ type Site interface {
 	OpenBrowser(ctx context.Context, url string) error
 }
 
-// BlankPage is for a browser that is started before its first page is known. Unlike about:blank,
-// it takes the keyboard's focus from the address bar.
-const BlankPage = "data:text/html,<title>blank</title><p>blank"
+// BlankPage is for a browser that is started before its first page is known.
+const BlankPage = ""
 
 // Page runs scripts in the web page in front.
 type Page interface {
