@@ -18,8 +18,9 @@ const (
 	uniformRange = 12
 	// bandMargin is the room, in pixels, that is read around a change.
 	bandMargin = 24
-	// maxBands bounds the separate reads of one region: each has a fixed cost.
-	maxBands = 3
+	// maxBands bounds the separate reads of one region: each has a fixed cost. For that reason
+	// bands within bandGap pixels are read as one.
+	maxBands, bandGap = 3, 100
 )
 
 // Bars is the name of the root node that holds the system's own controls, beside an application's windows.
@@ -215,7 +216,7 @@ func (r ocrResult) changedBands(now *image.Gray) []image.Rectangle {
 				}
 			}
 		}
-		for len(bands) > 0 && (bands[len(bands)-1].Overlaps(band) || len(bands) == maxBands) {
+		for len(bands) > 0 && (band.Min.Y-bands[len(bands)-1].Max.Y < bandGap || len(bands) == maxBands) {
 			band, bands = band.Union(bands[len(bands)-1]), bands[:len(bands)-1]
 		}
 		bands = append(bands, band)

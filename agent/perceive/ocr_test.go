@@ -65,6 +65,11 @@ func TestACanvasIsReadAgainOnlyWhereItChanged(t *testing.T) {
 	assert.Equal(t, []string{`button "Help"`, `text "Score 10"`, `text "Play"`}, each(v, v.Name))
 	require.Len(t, b.reads, 2)
 	assert.Less(t, b.reads[1].Dy(), 80)
+
+	b.lines = []agent.Line{line("Score 100", 120, 120), line("Level 2", 120, 200), line("Replay", 120, 400)}
+	v = b.look(t, p, page...)
+	assert.Equal(t, []string{`button "Help"`, `text "Score 100"`, `text "Level 2"`, `text "Replay"`}, each(v, v.Name))
+	assert.Len(t, b.reads, 4, "the two near changes are one reading")
 }
 
 func TestACanvasThatTakesClicksIsRead(t *testing.T) {
