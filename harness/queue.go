@@ -27,6 +27,7 @@ func (q *queue) next() (job, bool) {
 		return job{}, false
 	}
 	j := q.jobs[0]
+	q.jobs[0] = job{} // or the array would hold on to its spare's machine until the run ends
 	q.jobs, q.ahead = q.jobs[1:], max(q.ahead-1, 0)
 	if j.spare != nil {
 		q.plan.spares.take(func(s *episode.Spare) bool { return s == j.spare })

@@ -135,6 +135,18 @@ func TestTheNextEpisodeBeginsWhileAMachineEnds(t *testing.T) {
 	assert.ErrorIs(t, ctx.Err(), context.Canceled)
 }
 
+func TestARunLetsGoOfTheSparesThatItHasPlayed(t *testing.T) {
+	p, list := counters(1, 0), countTasks(t, tasks.File, 8)
+	playCounters(t, p, harness.Options{Tasks: list, SpareMemory: "1G", OnEvent: func(e harness.Event) {
+		if ended, ok := e.(harness.EpisodeEnded); ok && ended.Task == list[6].Name {
+			assert.Eventually(t, func() bool {
+				runtime.GC()
+				return p.Freed.Load() >= 6
+			}, 10*time.Second, 10*time.Millisecond)
+		}
+	}})
+}
+
 func TestASpareThatFailedCostsNoEpisode(t *testing.T) {
 	p := counters(1, 0)
 	var spares atomic.Int64

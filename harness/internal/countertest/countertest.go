@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -31,6 +32,8 @@ type Provider struct {
 	Running, Most atomic.Int64
 	// Started counts all that there have been.
 	Started atomic.Int64
+	// Freed counts those that the garbage collector has taken.
+	Freed atomic.Int64
 	// Capacity is that of the offer.
 	Capacity provider.Capacity
 	// Own makes the machines stand for the user's computer.
@@ -70,6 +73,7 @@ func (p *Provider) Start(ctx context.Context, _ *tasks.Task) (provider.Machine, 
 		most = p.Most.Load()
 	}
 	c := &counter{provider: p}
+	runtime.AddCleanup(c, func(n int64) { p.Freed.Add(n) }, 1)
 	c.sim = &desktoptest.Sim{App: "Counter", Cannot: []agent.Kind{agent.Code}}
 	c.sim.Widgets = []*desktoptest.Widget{
 		desktoptest.NewWidget(agent.RoleButton, "Add").Does(func() { c.count++ }),
