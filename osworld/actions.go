@@ -12,7 +12,6 @@ import (
 	"bench/agent/clock"
 	"bench/agent/pyautogui"
 	"bench/agent/widget"
-	"bench/osworld/internal/a11y"
 	"bench/osworld/internal/wire"
 	"bench/osworld/machine"
 )
@@ -132,23 +131,6 @@ func then(effect agent.Effect, err error) (agent.Effect, error) {
 }
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func (d *Desktop) open(ctx context.Context, address string) (agent.Effect, error) {
-	if strings.TrimSpace(address) == "" || strings.ContainsAny(address, "\r\n\t") {
-		return agent.None, agent.Refuse("%q is not an address", address)
-	}
-	if d.screen != nil && a11y.IsBrowser(d.screen.App) {
-		return d.goTo(ctx, address)
-	}
-	if i := slices.IndexFunc(d.windows, func(w wire.Window) bool { return a11y.IsBrowser(w.App) }); i >= 0 {
-		if effect, err := d.activate(ctx, d.windows[i].App); err != nil {
-			return effect, err
-		}
-		return then(d.goTo(ctx, address))
-	}
-	agent.Trace(ctx, "# start the browser at "+pyautogui.Literal(address))
-	return outcome(d.m.launchBrowser(ctx, address))
-}
 
 // outcome turns a healthy machine's rejection into a refusal.
 func outcome(err error) (agent.Effect, error) {

@@ -203,6 +203,19 @@ func TestChromium(t *testing.T) {
 		require.NoError(t, err)
 		assert.Positive(t, width)
 	})
+
+	for _, address := range []string{"chrome://settings/cookies", "view-source:" + tasks.SiteOrigin + "/", tasks.SiteOrigin + "/"} {
+		t.Run("a browser that is not running opens "+address, func(t *testing.T) {
+			b.t = t
+			require.NoError(t, b.Launch(t.Context(), machine.Command{Args: []string{"pkill", "chrome"}}))
+			b.observe()
+			b.do(agent.Action{Kind: agent.Open, Text: address})
+			rigtest.Await(t, "the page", func() bool {
+				b.observe()
+				return b.screen.URL != "" && strings.HasSuffix(address, b.screen.URL)
+			})
+		})
+	}
 }
 
 func testInput(b *driver) {

@@ -11,11 +11,8 @@ import (
 	"bench/osworld/internal/wire"
 )
 
-const (
-	addressTries = 3
-	// lookupLimit bounds the wait for a file chooser to accept a name. It never accepts some.
-	lookupLimit = 3 * time.Second
-)
+// lookupLimit bounds the wait for a file chooser to accept a name. It never accepts some.
+const lookupLimit = 3 * time.Second
 
 func (d *Desktop) typeInto(ctx context.Context, target *agent.Node, a agent.Action) (agent.Effect, error) {
 	if target == nil && a.At == nil && d.screen != nil {
@@ -84,31 +81,6 @@ func (d *Desktop) overwrite(part *agent.Node, a agent.Action) []agent.Action {
 		actions = append(actions, press(1, "enter"))
 	}
 	return actions
-}
-
-// goTo enters text in the address bar. Delete removes the bar's own completion,
-// which is another address.
-func (d *Desktop) goTo(ctx context.Context, text string) (agent.Effect, error) {
-	fill := []agent.Action{press(1, "mod", "l"), {Kind: agent.Type, Text: text}, press(1, "delete")}
-	if strings.ContainsAny(text, "\r\n\t") {
-		return d.input(ctx, append(fill, press(1, "enter"))...)
-	}
-	// A busy page keeps the first keys, and one that loads resets the bar, so the text is read back first.
-	for try := range addressTries {
-		if effect, err := d.input(ctx, fill...); err != nil {
-			return effect, err
-		}
-		obs, err := d.readBack(ctx, try > 0)
-		if err != nil {
-			return agent.Possible, err
-		}
-		bar := obs.App.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
-		// A dialog of the page may also take the keyboard back. Not every tree tells who has it.
-		if bar == nil || squeeze(bar.Text) == squeeze(text) && (bar.Is(a11y.Focused) || try == addressTries-1) {
-			return then(d.input(ctx, press(1, "enter")))
-		}
-	}
-	return agent.Possible, agent.Refuse("the address bar did not take the text")
 }
 
 // readBack reads the tree in the middle of an action, by either server.
