@@ -51,6 +51,8 @@ type pixelTracker struct {
 	// kept is what the last wait ended with, at the time keptAt, if all was still.
 	kept   reading
 	keptAt time.Time
+	// lastViewport is the one that the last wait ended with.
+	lastViewport viewport
 	// target is the page of the last reading, and probe the last that was sent.
 	target probeTarget
 	probe  probe

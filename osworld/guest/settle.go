@@ -2,6 +2,7 @@ package guest
 
 import (
 	"context"
+	"image"
 	"slices"
 	"strings"
 	"sync"
@@ -105,7 +106,22 @@ type reading struct {
 	marks  []string
 	// page is the view's web page, or nil.
 	page     *a11y.Element
+	viewport viewport
 	treeTook time.Duration
+}
+
+// A viewport is the room that a page is laid out in. It is zero where there is no page.
+type viewport struct {
+	pid          int
+	window, page image.Point
+}
+
+func viewportOf(v view, page *a11y.Element) viewport {
+	i := slices.IndexFunc(v.Windows, func(w wire.Window) bool { return w.Active })
+	if page == nil || i < 0 {
+		return viewport{}
+	}
+	return viewport{v.pid, v.Windows[i].Box.Size(), page.Rect().Size()}
 }
 
 // settle waits until the screen is still, or for the cap, and returns a view that
@@ -124,6 +140,7 @@ func (s *server) settle(ctx context.Context, d *x11.Display, bus *atspi.Bus) (vi
 		w.animated = nil
 	}
 	defer w.awaitAhead()
+	defer func() { w.lastViewport = w.viewport }()
 	for {
 		if time.Now().After(w.deadline) && !w.extend(ctx) {
 			w.ignoreAnimations()
@@ -239,16 +256,18 @@ func (w *wait) read(ctx context.Context, changes *atspi.Changes) {
 	w.readAt = time.Now()
 	w.view = readView(ctx, w.d, w.bus, changes)
 	w.page, w.target = w.view.App.Find(hasContent), probeTargetOf(w.view)
+	w.viewport = viewportOf(w.view, w.page)
 	w.marks, w.treeTook = append(busyMarks(w.view), commandMarks(w.view, w.d)...), time.Since(w.readAt)
 }
 
 // boxesDue returns when a page's boxes will agree with its pixels, if things on it
-// may have moved with no event: in a scroll, or as they slid into place.
+// may have moved with no event: in a scroll, as they slid into place, or with their window's
+// size. Chrome lays out its first page before that window is maximized.
 func (w *wait) boxesDue(s times) time.Time {
 	scrolled := w.swept.After(s.began) && s.answered.Before(s.began)
 	switch page := w.page; {
 	case page == nil:
-	case w.strides >= longStrides, w.strides >= motionStrides && w.strode.After(s.event),
+	case w.viewport != w.lastViewport, w.strides >= longStrides, w.strides >= motionStrides && w.strode.After(s.event),
 		w.changed.After(latest(s.event, w.keptAt)) && w.sawBefore(page) && page.Find(w.left) != nil:
 		return w.changed.Add(boxLag)
 	case scrolled, w.sweeps >= motionSweeps && w.swept.After(s.event):
