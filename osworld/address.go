@@ -40,7 +40,7 @@ func (d *Desktop) open(ctx context.Context, address string) (agent.Effect, error
 	}
 	shown, err := clock.Poll(ctx, loadLimit, 100*time.Millisecond, func() (bool, error) {
 		obs, err := d.readBack(ctx, true)
-		return err == nil && addressBarIn(obs.App) != nil, err
+		return err == nil && a11y.AddressBarIn(obs.App) != nil, err
 	})
 	if err != nil {
 		return agent.Possible, err
@@ -53,10 +53,6 @@ func (d *Desktop) open(ctx context.Context, address string) (agent.Effect, error
 func (d *Desktop) startBrowser(ctx context.Context, address string) (agent.Effect, error) {
 	agent.Trace(ctx, "# start the browser at "+pyautogui.Literal(address))
 	return outcome(d.m.launchBrowser(ctx, address))
-}
-
-func addressBarIn(app *a11y.Element) *a11y.Element {
-	return app.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
 }
 
 // goTo enters text in the address bar. Delete removes the bar's own completion,
@@ -81,7 +77,7 @@ func (d *Desktop) goTo(ctx context.Context, text string) (agent.Effect, error) {
 			continue
 		}
 		// A dialog of the page may also take the keyboard back. Not every tree tells who has it.
-		if bar := addressBarIn(obs.App); bar == nil || squeeze(bar.Text) == squeeze(text) && (bar.Is(a11y.Focused) || last) {
+		if bar := a11y.AddressBarIn(obs.App); bar == nil || squeeze(bar.Text) == squeeze(text) && (bar.Is(a11y.Focused) || last) {
 			return then(d.input(ctx, press(1, "enter")))
 		}
 	}

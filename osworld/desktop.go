@@ -101,8 +101,7 @@ func (d *Desktop) describe(screen *agent.Screen, obs wire.Observation, want agen
 	if obs.App != nil {
 		screen.App = obs.App.Name
 	}
-	if i := slices.IndexFunc(obs.Windows, func(w wire.Window) bool { return w.Active }); i >= 0 {
-		front := obs.Windows[i]
+	if front := obs.ActiveWindow(); front != nil {
 		screen.App, screen.Window = cmp.Or(screen.App, front.App), cmp.Or(screen.Window, front.Title)
 		screen.WindowBox = cmp.Or(screen.WindowBox, front.Box)
 	}

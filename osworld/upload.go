@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"time"
 
 	"bench/agent"
@@ -115,8 +114,10 @@ func showsChooser(obs wire.Observation) bool {
 		return false
 	}
 	// Only our server lists such a window, and says which one is active.
-	i := slices.IndexFunc(obs.Windows, func(w wire.Window) bool { return w.Active })
-	return i < 0 && len(obs.Windows) > 0 || i >= 0 && chooserTitle.MatchString(obs.Windows[i].Title)
+	if front := obs.ActiveWindow(); front != nil {
+		return chooserTitle.MatchString(front.Title)
+	}
+	return len(obs.Windows) > 0
 }
 
 var chooserTitle = regexp.MustCompile(`^(Open|Select|Save) (Files?|Folder( to Upload)?)$`)

@@ -36,7 +36,7 @@ func busyMarks(v view) (marks []string) {
 			marks = append(marks, e.Role+" "+e.Name)
 		}
 	}
-	bar := v.App.Find(func(e *a11y.Element) bool { return e.Name == a11y.AddressBar })
+	bar := a11y.AddressBarIn(v.App)
 	if bar != nil && v.App.Find(hasContent) == nil {
 		marks = append(marks, pageEmpty+bar.Text)
 	}

@@ -117,11 +117,11 @@ type viewport struct {
 }
 
 func viewportOf(v view, page *a11y.Element) viewport {
-	i := slices.IndexFunc(v.Windows, func(w wire.Window) bool { return w.Active })
-	if page == nil || i < 0 {
+	window := v.ActiveWindow()
+	if page == nil || window == nil {
 		return viewport{}
 	}
-	return viewport{v.pid, v.Windows[i].Box.Size(), page.Rect().Size()}
+	return viewport{v.pid, window.Box.Size(), page.Rect().Size()}
 }
 
 // settle waits until the screen is still, or for the cap, and returns a view that

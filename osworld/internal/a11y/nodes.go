@@ -130,6 +130,11 @@ func (v *View) wholeAddress(bar agent.Node) string {
 // IsAddressBar reports whether n is Chrome's address bar.
 func IsAddressBar(n agent.Node) bool { return n.Role == agent.RoleField && n.Name == AddressBar }
 
+// AddressBarIn returns Chrome's address bar in a tree, or nil.
+func AddressBarIn(app *Element) *Element {
+	return app.Find(func(e *Element) bool { return e.Name == AddressBar })
+}
+
 func isMain(window *Element) bool { return window.Role == "frame" && window.Name != "" }
 
 // stack returns the windows that can be seen, from the bottom up.

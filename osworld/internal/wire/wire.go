@@ -89,6 +89,16 @@ type Observation struct {
 	Tiles int    `json:"tiles"`
 }
 
+// ActiveWindow returns the window in front, or nil.
+func (o Observation) ActiveWindow() *Window {
+	for i, w := range o.Windows {
+		if w.Active {
+			return &o.Windows[i]
+		}
+	}
+	return nil
+}
+
 // A Window is a top-level window.
 type Window struct {
 	App    string          `json:"app"`
